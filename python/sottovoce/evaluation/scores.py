@@ -1,0 +1,215 @@
+"""How close an estimate is to its reference. Higher is better for every score.
+
+A score that cannot be computed, because the reference is silent or too short, is NaN. A silent
+estimate is a bad result and not a missing one, so it gets the score's lowest value.
+"""
+
+import math
+import warnings
+from collections.abc import Callable
+from importlib import import_module
+from types import ModuleType
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Signal = NDArray[np.float64]
+
+# Ratios stop here, so that one perfect or silent estimate cannot make a mean infinite.
+LIMIT_DB = 100.0
+BSS_FILTER_TAPS = 512
+
+
+def snr(reference: ArrayLike, estimate: ArrayLike) -> float:
+    """10 log10(‖s‖² / ‖ŝ - s‖²) in dB, with no gain or delay fitted."""
+    s, y = _pair(reference, estimate)
+    return _decibels(_energy(s), _energy(y - s)) if s.any() else math.nan
+
+
+def si_sdr(reference: ArrayLike, estimate: ArrayLike) -> float:
+    """Scale-invariant SDR in dB: the SNR against the best-fitting multiple of the reference."""
+    s, y = _pair(reference, estimate)
+    if not s.any():
+        return math.nan
+    target = s * (_dot(s, y) / _energy(s))
+    return _decibels(_energy(target), _energy(y - target))
+
+
+def segmental_snr(reference: ArrayLike, estimate: ArrayLike, rate: int) -> float:
+    """The mean SNR of 32 ms frames, each held between -10 and 35 dB.
+
+    Frames in which the reference is digitally silent are left out.
+    """
+    s, y = _pair(reference, estimate)
+    length = round(0.032 * rate)
+    whole = len(s) - len(s) % length
+    frames, errors = s[:whole].reshape(-1, length), (y - s)[:whole].reshape(-1, length)
+    speech, noise = np.vecdot(frames, frames), np.vecdot(errors, errors)
+    heard = speech > 0
+    if not heard.any():
+        return math.nan
+    return float(-10 * np.log10(np.clip(noise[heard] / speech[heard], 10**-3.5, 10)).mean())
+
+
+def spectral_match(reference: ArrayLike, estimate: ArrayLike, rate: int) -> float:
+    """P = 10 log10(‖S‖ / ‖|S| - |Y|‖) of Liu et al., on spectrograms of unit norm.
+
+    It ignores phase and overall level. As a ratio of norms it is half the usual dB.
+    The window is a 20 ms Hamming, and the hop 10 ms.
+    """
+    s, y = _pair(reference, estimate)
+    length = round(0.020 * rate)
+    if len(s) < length or not s.any():
+        return math.nan
+
+    def unit_magnitudes(signal: Signal) -> Signal:
+        frames = np.lib.stride_tricks.sliding_window_view(signal, length)[:: length // 2]
+        magnitudes: Signal = np.abs(np.fft.rfft(frames * np.hamming(length))).ravel()
+        return magnitudes / (math.sqrt(_energy(magnitudes)) or 1.0)
+
+    return _decibels(1.0, _energy(unit_magnitudes(s) - unit_magnitudes(y))) / 2
+
+
+def stoi(reference: ArrayLike, estimate: ArrayLike, rate: int) -> float:
+    """Short-time objective intelligibility, from 0 to 1, by pystoi. It needs 0.4 s of speech."""
+    library = _library("pystoi")
+    s, y = _pair(reference, estimate)
+    if len(s) < 0.4 * rate or not s.any():
+        return math.nan
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Not enough STFT frames")
+        value = float(library.stoi(s, y, rate))
+    too_little_speech = 1e-5
+    return math.nan if value == too_little_speech else value
+
+
+def pesq(reference: ArrayLike, estimate: ArrayLike, rate: int) -> float:
+    """PESQ (ITU-T P.862), from 1 to 4.6, by pesq: wide-band, or narrow-band below 16 kHz."""
+    import soxr
+
+    library = _library("pesq")
+    s, y = _pair(reference, estimate)
+    if len(s) < 0.25 * rate or not s.any():
+        return math.nan
+    native_rate, mode = (16000, "wb") if rate >= 16000 else (8000, "nb")
+    both = np.stack([s, y], axis=1)
+    if rate != native_rate:
+        both = soxr.resample(both, rate, native_rate)
+    values = []
+    # The standard's code overruns its table of 50 utterances on long recordings.
+    for piece in np.array_split(both, math.ceil(len(s) / (20 * rate))):
+        said, heard = piece.T
+        if said.any() and not heard.any():
+            values.append(1.0)
+        elif said.any():
+            values.append(
+                library.pesq(native_rate, said, heard, mode, library.PesqError.RETURN_VALUES)
+            )
+    scored = [value for value in values if value > 0]  # the rest are codes for "no speech found"
+    return float(np.mean(scored)) if scored else math.nan
+
+
+def sdr(references: ArrayLike, estimates: ArrayLike) -> float:
+    """BSS-eval's signal-to-distortion ratio in dB, by fast_bss_eval.
+
+    Given `(samples, sources)` arrays, it is the mean over sources in the best order.
+    """
+    library = _library("fast_bss_eval")
+    s, y = _source_rows(references, estimates)
+    if not _long_and_loud_enough(s):
+        return math.nan
+    return float(library.sdr(s, y, BSS_FILTER_TAPS, clamp_db=LIMIT_DB).mean())
+
+
+class BssEval(NamedTuple):
+    """Ratios in dB for each reference, and the index of the estimate that it was paired with."""
+
+    sdr: Signal
+    sir: Signal
+    sar: Signal
+    order: NDArray[np.intp]
+
+
+def bss_eval(references: ArrayLike, estimates: ArrayLike) -> BssEval:
+    """BSS-eval's three ratios for `(samples, sources)` arrays, by fast_bss_eval."""
+    library = _library("fast_bss_eval")
+    s, y = _source_rows(references, estimates)
+    if not _long_and_loud_enough(s):
+        missing = np.full(len(s), math.nan)
+        return BssEval(missing, missing.copy(), missing.copy(), np.arange(len(s)))
+    return BssEval(*library.bss_eval_sources(s, y, BSS_FILTER_TAPS, clamp_db=LIMIT_DB))
+
+
+class Score(NamedTuple):
+    """A score as reports use it."""
+
+    title: str
+    decimals: int
+    compute: Callable[[Signal, Signal, int], float]
+
+
+SCORES = {
+    "snr": Score("SNR (dB)", 1, lambda s, y, _: snr(s, y)),
+    "si_sdr": Score("SI-SDR (dB)", 1, lambda s, y, _: si_sdr(s, y)),
+    "segmental_snr": Score("Segmental SNR (dB)", 1, segmental_snr),
+    "spectral_match": Score("Spectral match P (dB)", 2, spectral_match),
+    "stoi": Score("STOI", 3, stoi),
+    "pesq": Score("PESQ", 2, pesq),
+    "sdr": Score("SDR (dB)", 1, lambda s, y, _: sdr(s, y)),
+}
+
+
+def _library(name: str) -> ModuleType:
+    try:
+        return import_module(name)
+    except ModuleNotFoundError as error:
+        package = "pesq" if name == "pesq" else "'sottovoce[eval]'"
+        raise ModuleNotFoundError(f"This score needs {name}: pip install {package}") from error
+
+
+def _pair(reference: ArrayLike, estimate: ArrayLike) -> tuple[Signal, Signal]:
+    s, y = _samples(reference, "reference"), _samples(estimate, "estimate")
+    if s.ndim != 1 or s.shape != y.shape:
+        raise ValueError(
+            f"The reference has shape {s.shape} and the estimate {y.shape}. "
+            "Give one channel of each, of equal length."
+        )
+    return s, y
+
+
+def _source_rows(references: ArrayLike, estimates: ArrayLike) -> tuple[Signal, Signal]:
+    s, y = _samples(references, "references"), _samples(estimates, "estimates")
+    if s.shape != y.shape or (s.ndim == 2 and 0 < len(s) < s.shape[1]):
+        raise ValueError(
+            f"The references have shape {s.shape} and the estimates {y.shape}. "
+            "Give both as (samples, sources)."
+        )
+    return np.atleast_2d(s.T), np.atleast_2d(y.T)
+
+
+def _samples(values: ArrayLike, name: str) -> Signal:
+    array = np.asarray(values)
+    if not np.isfinite(array).all():
+        raise ValueError(f"The {name} holds NaN or infinity.")
+    return array.astype(np.float64, copy=False)
+
+
+def _long_and_loud_enough(sources: Signal) -> bool:
+    # On less, the distortion filters can fit anything.
+    return sources.shape[1] > 2 * BSS_FILTER_TAPS * len(sources) and bool(sources.any(axis=1).all())
+
+
+def _dot(a: Signal, b: Signal) -> float:
+    # BLAS would start threads of its own, and its sum would depend on how many.
+    return float(np.einsum("i,i->", a, b))
+
+
+def _energy(signal: Signal) -> float:
+    return _dot(signal, signal)
+
+
+def _decibels(signal: float, noise: float) -> float:
+    if signal == 0 or noise == 0:
+        return LIMIT_DB if signal else -LIMIT_DB
+    return min(max(10 * math.log10(signal / noise), -LIMIT_DB), LIMIT_DB)
