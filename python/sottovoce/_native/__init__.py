@@ -1,0 +1,19 @@
+"""The compiled kernels, in the best instruction set that this processor runs."""
+
+import os
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+_LEVELS = import_module(f"{__name__}._cpu").LEVELS
+
+AVAILABLE = tuple(
+    name for name in ("baseline", "avx2", "avx512")[:_LEVELS] if find_spec(f"{__name__}._{name}")
+)
+INSTRUCTION_SET = os.environ.get("SOTTOVOCE_ISA") or AVAILABLE[-1]
+if INSTRUCTION_SET not in AVAILABLE:
+    raise ImportError(
+        f"SOTTOVOCE_ISA is {INSTRUCTION_SET!r}, but this machine runs only {', '.join(AVAILABLE)}."
+    )
+
+native: Any = import_module(f"{__name__}._{INSTRUCTION_SET}")

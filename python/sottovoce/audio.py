@@ -1,0 +1,129 @@
+"""Audio files through soundfile, and resampling through soxr."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sottovoce import checks, files
+from sottovoce.checks import AnyPath, Floats
+
+# Suffixes that mark a file in a folder as audio, and the format that each is written in.
+FORMATS = {
+    **{f".{name.lower()}": name for name in ("WAV", "RF64", "W64", "FLAC", "OGG", "MP3", "CAF")},
+    **{
+        ".aif": "AIFF",
+        ".aiff": "AIFF",
+        ".aifc": "AIFF",
+        ".au": "AU",
+        ".oga": "OGG",
+        ".opus": "OGG",
+    },
+}
+_PLAIN_SUBTYPES = ("PCM_S8", "PCM_U8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE")
+_WAV_SAMPLE_LIMIT = 2**29 - 1024  # A WAV file's 4 GB, at 8 bytes a sample.
+
+
+def find(paths: Iterable[AnyPath]) -> list[Path]:
+    """The given files, and the audio files anywhere under the given folders, hidden ones apart."""
+    found: list[Path] = []
+    for path in map(Path, paths):
+        if not path.is_dir():
+            found.append(path)
+            continue
+        inside = sorted(
+            file
+            for file in path.rglob("[!.]*")
+            if file.suffix.lower() in FORMATS and not file.is_dir()
+        )
+        if not inside:
+            raise ValueError(f"{path} holds no audio files.")
+        found += inside
+    return found
+
+
+@contextmanager
+def opened(path: AnyPath) -> Iterator[Any]:
+    """A `soundfile.SoundFile` to read. Failures, now or while decoding, name the file."""
+    import soundfile
+
+    try:
+        with Path(path).open("rb") as raw, soundfile.SoundFile(raw.fileno(), closefd=False) as file:
+            yield file
+    except soundfile.LibsndfileError as error:
+        raise ValueError(f"{path} cannot be read as audio: {error.error_string}") from None
+
+
+def read(path: AnyPath, dtype: str = "float32") -> tuple[Floats, int]:
+    """A whole file as finite (samples,) or (samples, channels) audio, and its rate."""
+    with opened(path) as file:
+        return checks.audio(file.read(dtype=dtype), str(path)), file.samplerate
+
+
+@contextmanager
+def writer(
+    path: AnyPath, rate: int, shape: tuple[int, ...], subtype: str | None = None
+) -> Iterator[Callable[[Floats], None]]:
+    """Yields a function that appends samples to a file, which appears only once it is whole.
+
+    ``shape`` is about that of all the samples. ``subtype`` is kept if the format allows it.
+    """
+    import soundfile
+
+    container = output_format(path)
+    if container == "WAV" and np.prod(shape) > _WAV_SAMPLE_LIMIT:
+        container = "RF64"
+    channels = shape[1] if len(shape) == 2 else 1
+    subtype = "OPUS" if Path(path).suffix.lower() == ".opus" else _nearest(subtype, container)
+
+    def write(samples: Floats) -> None:
+        for start in range(0, len(samples), 1 << 16):  # The Vorbis encoder crashes on long blocks.
+            file.write(samples[start : start + (1 << 16)])
+
+    try:
+        with (
+            files.atomic(path) as partial,
+            partial.open("w+b") as raw,
+            soundfile.SoundFile(
+                raw.fileno(), "w", rate, channels, subtype, format=container, closefd=False
+            ) as file,
+        ):
+            yield write
+    except soundfile.LibsndfileError as error:
+        raise OSError(f"{path} could not be written: {error.error_string}") from None
+
+
+def write(path: AnyPath, samples: Floats, rate: int, subtype: str | None = None) -> None:
+    """Writes a whole file, in the format that its suffix names. PCM clips and never wraps."""
+    with writer(path, rate, samples.shape, subtype) as append:
+        append(samples)
+
+
+def output_format(path: AnyPath) -> str:
+    suffix = Path(path).suffix.lower()
+    if suffix not in FORMATS:
+        raise ValueError(f"{path} must end in an audio suffix: one of {', '.join(FORMATS)}.")
+    return FORMATS[suffix]
+
+
+def _nearest(subtype: str | None, container: str) -> str | None:
+    """``subtype`` or the next that ``container`` holds without loss; failing that, its finest."""
+    import soundfile
+
+    if subtype not in _PLAIN_SUBTYPES:
+        return None
+    position = _PLAIN_SUBTYPES.index(subtype)
+    candidates = _PLAIN_SUBTYPES[position:] + _PLAIN_SUBTYPES[:position][::-1]
+    return next((name for name in candidates if soundfile.check_format(container, name)), None)
+
+
+def resample(samples: Floats, rate: float, new_rate: float) -> Floats:
+    """``samples`` at ``new_rate``, with no delay."""
+    if rate == new_rate:
+        return samples
+    import soxr
+
+    resampled: Floats = soxr.resample(samples, rate, new_rate)
+    return resampled

@@ -1,0 +1,1 @@
+"""Removing noise from body-conducted speech, with an air microphone as the reference."""

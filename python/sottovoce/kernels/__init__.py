@@ -1,0 +1,1 @@
+"""Typed, checked entry points to the C++ solvers."""

@@ -1,0 +1,75 @@
+"""IS-NTF and IS-NMF: equations 11 to 13 of Tajiri, Kameoka and Toda."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sottovoce.checks import Floats
+from sottovoce.kernels.ntf import NmfFit, NtfFit
+
+POWER_FLOOR = 1e-12
+MODEL_FLOOR = 1e-15
+
+
+def divergence(power: Floats, model: Floats) -> float:
+    """The mean Itakura-Saito divergence."""
+    ratio = power / model
+    return float(np.mean(ratio - np.log(ratio) - 1))
+
+
+def is_ntf(
+    powers: ArrayLike,
+    start: NtfFit,
+    iterations: int,
+    frozen_templates: ArrayLike,
+    frozen_gains: ArrayLike = (True, False),
+) -> NtfFit:
+    """The paper's updates from ``start``. The masks broadcast to (rank,) and (channels, 2)."""
+    v = np.array(powers, np.float64)
+    level = v.mean(axis=(1, 2), keepdims=True)
+    v = np.maximum(v, POWER_FLOOR * level)
+    a, w, h = (np.array(x, np.float64) for x in (start.gains, start.templates, start.activations))
+    free_a = ~np.broadcast_to(frozen_gains, a.shape[:2])
+    free_w = ~np.broadcast_to(frozen_templates, w.shape[1])
+    sources = [slice(start.speech_rank), slice(start.speech_rank, None)]
+
+    def parts() -> Floats:
+        return np.array([w[:, k] @ h[k] for k in sources])
+
+    def model(s: Floats) -> Floats:
+        x: Floats = np.einsum("cif,ift->cft", a, s) + MODEL_FLOOR * level
+        return x
+
+    def weights() -> tuple[Floats, Floats]:
+        """Σ_c a V/X² and Σ_c a/X for each source."""
+        x = model(parts())
+        return np.einsum("cif,cft->ift", a, v / x**2), np.einsum("cif,cft->ift", a, 1 / x)
+
+    loss = []
+    for _ in range(iterations):
+        s = parts()
+        x = model(s)
+        ratio = np.einsum("cft,ift->cif", v / x**2, s) / np.einsum("cft,ift->cif", 1 / x, s)
+        a[free_a] *= np.sqrt(ratio[free_a])
+        for k, above, below in zip(sources, *weights(), strict=True):
+            w[:, k] *= np.where(free_w[k], np.sqrt((above @ h[k].T) / (below @ h[k].T)), 1)
+        for k, above, below in zip(sources, *weights(), strict=True):
+            h[k] *= np.sqrt((w[:, k].T @ above) / (w[:, k].T @ below))
+        loss.append(divergence(v, model(parts())))
+    return NtfFit(w, h, np.array(loss), a, start.speech_rank)
+
+
+def is_nmf(power: ArrayLike, start: NmfFit, iterations: int, frozen: ArrayLike = False) -> NmfFit:
+    """The same updates with one channel, one source and no gains."""
+    v = np.array(power, np.float64)
+    level = v.mean()
+    v = np.maximum(v, POWER_FLOOR * level)
+    w, h = np.array(start.templates, np.float64), np.array(start.activations, np.float64)
+    x = w @ h + MODEL_FLOOR * level
+    loss = []
+    for _ in range(iterations):
+        w *= np.where(frozen, 1, np.sqrt((v / x**2) @ h.T / ((1 / x) @ h.T)))
+        x = w @ h + MODEL_FLOOR * level
+        h *= np.sqrt(w.T @ (v / x**2) / (w.T @ (1 / x)))
+        x = w @ h + MODEL_FLOOR * level
+        loss.append(divergence(v, x))
+    return NmfFit(w, h, np.array(loss))
