@@ -3,14 +3,20 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Signal = NDArray[np.float64]
+from sottovoce import checks
+from sottovoce.checks import Floats
 
 
-def convolve(signal: ArrayLike, response: ArrayLike) -> Signal:
+def doubles(value: ArrayLike, name: str) -> Floats:
+    """Finite audio in float64, in which all mixing and scoring is done."""
+    return checks.audio(value, name).astype(np.float64, copy=False)
+
+
+def convolve(signal: ArrayLike, response: ArrayLike) -> Floats:
     """A mono signal through a `(taps,)` or `(taps, microphones)` response, at its own length."""
-    x, h = np.asarray(signal, np.float64), np.asarray(response, np.float64)
+    x, h = doubles(signal, "signal"), doubles(response, "response")
     if x.ndim != 1 or h.ndim not in (1, 2) or not h.size:
         raise ValueError(
             f"The signal has shape {x.shape} and the response {h.shape}. "
@@ -29,34 +35,34 @@ def convolve(signal: ArrayLike, response: ArrayLike) -> Signal:
 
 def moving_source(
     signal: ArrayLike, responses: Sequence[ArrayLike], rate: int, *, seed: int = 0
-) -> Signal:
+) -> Floats:
     """A source that walks back and forth, once every 8 to 16 s, as `(samples, microphones)`.
 
     `responses` are those of the places on its way, in order. Neighbours are cross-faded.
     """
     if len(responses) < 2:
         raise ValueError("A moving source needs the responses of two places or more.")
-    x = np.asarray(signal, np.float64)
+    x = checks.mono(signal, "signal")
     random = np.random.default_rng(seed)
     turns = np.arange(len(x)) / (rate * random.uniform(8, 16)) + random.uniform()
     place = (len(responses) - 1) * np.abs(2 * (turns % 1) - 1)
-    heard: Signal = np.zeros(())
+    heard: Floats = np.zeros(())
     for index, response in enumerate(responses):
         heard = heard + convolve(x * np.maximum(1 - np.abs(place - index), 0), response)
     return heard
 
 
-def body_path(rate: int, *, seed: int = 0) -> Signal:
+def body_path(rate: int, *, seed: int = 0) -> Floats:
     """A random impulse response from the air to a body microphone.
 
     It is 0.75 ms of delay, 5 ms of decaying reflections, and a second-order Butterworth band-pass
     from 120-200 Hz to 1.2-2.2 kHz. A seed gives the same path at every rate.
     """
-    random = np.random.default_rng(seed)
+    rate, random = checks.rate(rate), np.random.default_rng(seed)
     reflections = random.normal(size=80) * 0.4 * np.exp(-np.arange(80) / 12)
     reflections[0] = 1
     delays = (12 + np.arange(80)) / 16000
-    edges = np.array([random.uniform(120, 200), random.uniform(1200, 2200)])
+    edges = np.minimum([random.uniform(120, 200), random.uniform(1200, 2200)], 0.45 * rate)
 
     taps = 2 * round(0.032 * rate)
     hertz = np.fft.rfftfreq(taps, 1 / rate)[1:-1]  # the band-pass is zero at both ends
@@ -68,10 +74,10 @@ def body_path(rate: int, *, seed: int = 0) -> Signal:
     return np.fft.irfft(np.pad(band_pass * echoes, 1), taps)
 
 
-def through_body(noise: ArrayLike, rate: int, *, seed: int = 0) -> Signal:
+def through_body(noise: ArrayLike, rate: int, *, seed: int = 0) -> Floats:
     """Noise recorded in the air, as a body and an air microphone would hear it: `(samples, 2)`.
 
     The first channel goes through `body_path`, and the last is the air microphone's.
     """
-    channels = np.atleast_2d(np.asarray(noise, np.float64).T)
+    channels = np.atleast_2d(doubles(noise, "noise").T)
     return np.stack([convolve(channels[0], body_path(rate, seed=seed)), channels[-1]], axis=1)

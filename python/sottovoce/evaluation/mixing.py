@@ -6,14 +6,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sottovoce.evaluation.acoustics import Signal, convolve
+from sottovoce import checks
+from sottovoce.checks import Floats
+from sottovoce.evaluation.acoustics import convolve, doubles
 
 
 class Mixture(NamedTuple):
     """What the microphones hear, `(samples, channels)`, and what a method should recover."""
 
-    noisy: Signal
-    clean: Signal
+    noisy: Floats
+    clean: Floats
 
 
 def mix(
@@ -37,21 +39,19 @@ def mix(
         sensor_snr: Adds white noise this many dB below each channel.
         seed: Chooses the start of the noise, and the white noise.
     """
-    voice = np.atleast_2d(np.asarray(speech, np.float64).T).T
-    noise = np.asarray(noise, np.float64)
+    voice = np.atleast_2d(doubles(speech, "speech").T).T
+    noise = doubles(noise, "noise")
     if voice.shape[1] > 2 or noise.ndim != 2 or noise.shape[1] != 2:
         raise ValueError(
             f"The speech has shape {np.shape(speech)} and the noise {noise.shape}. Give the speech "
             "as (samples,) or (samples, 2), and the noise as (samples, 2): body, then air."
         )
     _require_sound(voice[:, 0], "speech")
-    _require_sound(noise[:, 0], "noise")
     random = np.random.default_rng(seed)
-    starts = len(noise) - len(voice) + 1 if len(noise) >= len(voice) else len(noise)
-    noise = noise[(random.integers(starts) + np.arange(len(voice))) % len(noise)]
+    noise = stretch_of(noise, len(voice), random)
 
     body = voice[:, 0]
-    noise = noise * _gain(noise[:, 0], body, -snr, "chosen stretch of noise")
+    noise = noise * _gain(noise[:, 0], body, -snr, "noise")
     air = voice[:, 1] if voice.shape[1] == 2 else np.zeros_like(body)
     if air_snr is not None:
         air = air if voice.shape[1] == 2 else np.diff(body, prepend=0)
@@ -83,7 +83,7 @@ def mix_sources(
             f"The responses have shapes {shapes}. Give each as (taps, microphones), "
             "with the same microphones."
         )
-    signals = [np.asarray(source, np.float64) for source in sources]
+    signals = [checks.mono(source, "A source") for source in sources]
     length = max(len(signal) for signal in signals)
     images = [
         convolve(np.pad(signal, (0, length - len(signal))), response)
@@ -93,20 +93,28 @@ def mix_sources(
     return Mixture(noisy, np.stack([image[:, 0] for image in images], axis=1))
 
 
-def _require_sound(signal: Signal, name: str) -> None:
+def stretch_of(noise: Floats, length: int, random: np.random.Generator) -> Floats:
+    """`length` samples from a random place. Noise that is too short is repeated."""
+    if not len(noise):
+        raise ValueError("The noise is empty. Use another recording.")
+    starts = len(noise) - length + 1 if len(noise) >= length else len(noise)
+    return noise[(random.integers(starts) + np.arange(length)) % len(noise)]
+
+
+def _require_sound(signal: Floats, name: str) -> None:
     if not signal.any():
         raise ValueError(f"The {name} is silent, so no SNR can be set. Use another recording.")
 
 
-def _gain(signal: Signal, other: Signal, decibels: float, name: str) -> float:
+def _gain(signal: Floats, other: Floats, decibels: float, name: str) -> float:
     """The gain that puts `signal` that many dB above `other`."""
     _require_sound(signal, name)
     if not abs(decibels) <= 200:
-        raise ValueError(f"An SNR must be between -200 and 200 dB, not {abs(decibels)} from zero.")
+        raise ValueError("An SNR must be between -200 and 200 dB.")
     return float(np.sqrt(np.sum(other**2) / np.sum(signal**2)) * 10 ** (decibels / 20))
 
 
-def _add_white_noise(channels: Signal, snr: float | None, random: np.random.Generator) -> Signal:
+def _add_white_noise(channels: Floats, snr: float | None, random: np.random.Generator) -> Floats:
     if snr is None:
         return channels
     white = random.standard_normal(channels.shape)

@@ -7,14 +7,14 @@ estimate is a bad result and not a missing one, so it gets the score's lowest va
 import math
 import warnings
 from collections.abc import Callable
-from importlib import import_module
-from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Signal = NDArray[np.float64]
+from sottovoce import audio, checks, extras
+from sottovoce.checks import Floats
+from sottovoce.evaluation.acoustics import doubles
 
 # Ratios stop here, so that one perfect or silent estimate cannot make a mean infinite.
 LIMIT_DB = 100.0
@@ -42,7 +42,7 @@ def segmental_snr(reference: ArrayLike, estimate: ArrayLike, rate: int) -> float
     Frames in which the reference is digitally silent are left out.
     """
     s, y = _pair(reference, estimate)
-    length = round(0.032 * rate)
+    length = round(0.032 * checks.rate(rate))
     whole = len(s) - len(s) % length
     frames, errors = s[:whole].reshape(-1, length), (y - s)[:whole].reshape(-1, length)
     speech, noise = np.vecdot(frames, frames), np.vecdot(errors, errors)
@@ -59,13 +59,13 @@ def spectral_match(reference: ArrayLike, estimate: ArrayLike, rate: int) -> floa
     The window is a 20 ms Hamming, and the hop 10 ms.
     """
     s, y = _pair(reference, estimate)
-    length = round(0.020 * rate)
+    length = round(0.020 * checks.rate(rate))
     if len(s) < length or not s.any():
         return math.nan
 
-    def unit_magnitudes(signal: Signal) -> Signal:
+    def unit_magnitudes(signal: Floats) -> Floats:
         frames = np.lib.stride_tricks.sliding_window_view(signal, length)[:: length // 2]
-        magnitudes: Signal = np.abs(np.fft.rfft(frames * np.hamming(length))).ravel()
+        magnitudes: Floats = np.abs(np.fft.rfft(frames * np.hamming(length))).ravel()
         return magnitudes / (math.sqrt(_energy(magnitudes)) or 1.0)
 
     return _decibels(1.0, _energy(unit_magnitudes(s) - unit_magnitudes(y))) / 2
@@ -73,29 +73,29 @@ def spectral_match(reference: ArrayLike, estimate: ArrayLike, rate: int) -> floa
 
 def stoi(reference: ArrayLike, estimate: ArrayLike, rate: int) -> float:
     """Short-time objective intelligibility, from 0 to 1, by pystoi. It needs 0.4 s of speech."""
-    library = _library("pystoi")
+    with extras.needs("eval"):
+        import pystoi
+
     s, y = _pair(reference, estimate)
-    if len(s) < 0.4 * rate or not s.any():
+    if len(s) < 0.4 * checks.rate(rate) or not s.any():
         return math.nan
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Not enough STFT frames")
-        value = float(library.stoi(s, y, rate))
+        value = float(pystoi.stoi(s, y, rate))
     too_little_speech = 1e-5
     return math.nan if value == too_little_speech else value
 
 
 def pesq(reference: ArrayLike, estimate: ArrayLike, rate: int) -> float:
     """PESQ (ITU-T P.862), from 1 to 4.6, by pesq: wide-band, or narrow-band below 16 kHz."""
-    import soxr
+    with extras.needs("pesq"):
+        import pesq as library
 
-    library = _library("pesq")
     s, y = _pair(reference, estimate)
-    if len(s) < 0.25 * rate or not s.any():
+    if len(s) < 0.25 * checks.rate(rate) or not s.any():
         return math.nan
     native_rate, mode = (16000, "wb") if rate >= 16000 else (8000, "nb")
-    both = np.stack([s, y], axis=1)
-    if rate != native_rate:
-        both = soxr.resample(both, rate, native_rate)
+    both = audio.resample(np.stack([s, y], axis=1), rate, native_rate)
     values = []
     # The standard's code overruns its table of 50 utterances on long recordings.
     for piece in np.array_split(both, math.ceil(len(s) / (20 * rate))):
@@ -115,30 +115,34 @@ def sdr(references: ArrayLike, estimates: ArrayLike) -> float:
 
     Given `(samples, sources)` arrays, it is the mean over sources in the best order.
     """
-    library = _library("fast_bss_eval")
+    with extras.needs("eval"):
+        import fast_bss_eval
+
     s, y = _source_rows(references, estimates)
     if not _long_and_loud_enough(s):
         return math.nan
-    return float(library.sdr(s, y, BSS_FILTER_TAPS, clamp_db=LIMIT_DB).mean())
+    return float(fast_bss_eval.sdr(s, y, BSS_FILTER_TAPS, clamp_db=LIMIT_DB).mean())
 
 
 class BssEval(NamedTuple):
     """Ratios in dB for each reference, and the index of the estimate that it was paired with."""
 
-    sdr: Signal
-    sir: Signal
-    sar: Signal
+    sdr: Floats
+    sir: Floats
+    sar: Floats
     order: NDArray[np.intp]
 
 
 def bss_eval(references: ArrayLike, estimates: ArrayLike) -> BssEval:
     """BSS-eval's three ratios for `(samples, sources)` arrays, by fast_bss_eval."""
-    library = _library("fast_bss_eval")
+    with extras.needs("eval"):
+        import fast_bss_eval
+
     s, y = _source_rows(references, estimates)
     if not _long_and_loud_enough(s):
         missing = np.full(len(s), math.nan)
         return BssEval(missing, missing.copy(), missing.copy(), np.arange(len(s)))
-    return BssEval(*library.bss_eval_sources(s, y, BSS_FILTER_TAPS, clamp_db=LIMIT_DB))
+    return BssEval(*fast_bss_eval.bss_eval_sources(s, y, BSS_FILTER_TAPS, clamp_db=LIMIT_DB))
 
 
 class Score(NamedTuple):
@@ -146,7 +150,7 @@ class Score(NamedTuple):
 
     title: str
     decimals: int
-    compute: Callable[[Signal, Signal, int], float]
+    compute: Callable[[Floats, Floats, int], float]
 
 
 SCORES = {
@@ -160,16 +164,8 @@ SCORES = {
 }
 
 
-def _library(name: str) -> ModuleType:
-    try:
-        return import_module(name)
-    except ModuleNotFoundError as error:
-        package = "pesq" if name == "pesq" else "'sottovoce[eval]'"
-        raise ModuleNotFoundError(f"This score needs {name}: pip install {package}") from error
-
-
-def _pair(reference: ArrayLike, estimate: ArrayLike) -> tuple[Signal, Signal]:
-    s, y = _samples(reference, "reference"), _samples(estimate, "estimate")
+def _pair(reference: ArrayLike, estimate: ArrayLike) -> tuple[Floats, Floats]:
+    s, y = doubles(reference, "reference"), doubles(estimate, "estimate")
     if s.ndim != 1 or s.shape != y.shape:
         raise ValueError(
             f"The reference has shape {s.shape} and the estimate {y.shape}. "
@@ -178,8 +174,8 @@ def _pair(reference: ArrayLike, estimate: ArrayLike) -> tuple[Signal, Signal]:
     return s, y
 
 
-def _source_rows(references: ArrayLike, estimates: ArrayLike) -> tuple[Signal, Signal]:
-    s, y = _samples(references, "references"), _samples(estimates, "estimates")
+def _source_rows(references: ArrayLike, estimates: ArrayLike) -> tuple[Floats, Floats]:
+    s, y = doubles(references, "references"), doubles(estimates, "estimates")
     if s.shape != y.shape or (s.ndim == 2 and 0 < len(s) < s.shape[1]):
         raise ValueError(
             f"The references have shape {s.shape} and the estimates {y.shape}. "
@@ -188,24 +184,17 @@ def _source_rows(references: ArrayLike, estimates: ArrayLike) -> tuple[Signal, S
     return np.atleast_2d(s.T), np.atleast_2d(y.T)
 
 
-def _samples(values: ArrayLike, name: str) -> Signal:
-    array = np.asarray(values)
-    if not np.isfinite(array).all():
-        raise ValueError(f"The {name} holds NaN or infinity.")
-    return array.astype(np.float64, copy=False)
-
-
-def _long_and_loud_enough(sources: Signal) -> bool:
+def _long_and_loud_enough(sources: Floats) -> bool:
     # On less, the distortion filters can fit anything.
     return sources.shape[1] > 2 * BSS_FILTER_TAPS * len(sources) and bool(sources.any(axis=1).all())
 
 
-def _dot(a: Signal, b: Signal) -> float:
+def _dot(a: Floats, b: Floats) -> float:
     # BLAS would start threads of its own, and its sum would depend on how many.
     return float(np.einsum("i,i->", a, b))
 
 
-def _energy(signal: Signal) -> float:
+def _energy(signal: Floats) -> float:
     return _dot(signal, signal)
 
 

@@ -1,0 +1,198 @@
+"""Folders of mixed scenes, in the layout that `evaluate` reads."""
+
+import csv
+import json
+import os
+import zlib
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sottovoce import audio, checks, files, parallel
+from sottovoce._version import __version__
+from sottovoce.checks import AnyPath
+from sottovoce.evaluation.acoustics import through_body
+from sottovoce.evaluation.mixing import Mixture, mix, mix_sources, stretch_of
+from sottovoce.evaluation.messages import describe, progress_bar
+from sottovoce.evaluation.recording import read_at
+from sottovoce.evaluation.scenes import LIST_NAME, Scene, read_scenes
+
+
+class Recipe(NamedTuple):
+    """A scene still to be mixed."""
+
+    name: str
+    make: Callable[[], tuple[Mixture, int]]  #: gives the mixture and its rate
+    columns: dict[str, str]  #: its other cells in the scene list, such as "condition"
+
+
+class Corpus(NamedTuple):
+    """The scenes that were written, and by name why each of the others was not."""
+
+    scenes: list[Scene]
+    failures: dict[str, str]
+
+
+def mix_corpus(
+    speech: AnyPath | Iterable[AnyPath],
+    noises: AnyPath | Iterable[AnyPath],
+    snrs: Iterable[float],
+    output: AnyPath,
+    *,
+    simulate_body: bool = False,
+    leak: float | None = None,
+    sensor_snr: float | None = None,
+    training: AnyPath | None = None,
+    seed: int = 0,
+    force: bool = False,
+) -> Corpus:
+    """Writes a scene for each speech file, noise and SNR. See `mix`.
+
+    Args:
+        speech: Files or folders of clean speech: body alone, or body and air.
+        noises: Each is a file, or a folder from which each sentence draws one.
+        simulate_body: The noise was recorded in the air, so send it `through_body`.
+        leak: The air channel's SNR less the body channel's, in dB: about -30 for a murmur.
+        training: A folder of the speaker's other recordings, to name in the scene list.
+
+    A sentence meets the same stretch of a noise at every SNR, whichever other files are given.
+    """
+    sentences, snrs = _by_name(audio.find(_paths(speech))), list(map(float, snrs))
+    kinds = {name: audio.find([path]) for name, path in _by_name(_paths(noises)).items()}
+    noise_at = lru_cache(maxsize=4)(read_at)
+
+    def make(sentence: str, kind: str, snr: float) -> tuple[Mixture, int]:
+        voice, rate = audio.read(sentences[sentence])
+        own_seed = _seed(seed, sentence, kind)
+        random = np.random.default_rng(own_seed)
+        path = kinds[kind][random.integers(len(kinds[kind]))]
+        noise = stretch_of(noise_at(path, rate), len(voice), random)
+        if simulate_body:
+            noise = through_body(noise, rate, seed=own_seed)
+        elif noise.ndim == 1:
+            raise ValueError(f"{path} has one channel. Use body and air, or --simulate-body.")
+        air_snr = None if leak is None else snr + leak
+        return mix(voice, noise, snr, air_snr=air_snr, sensor_snr=sensor_snr, seed=own_seed), rate
+
+    listed = {"training": os.path.relpath(Path(training).resolve(), Path(output).resolve())} if training else {}
+    recipes = [
+        Recipe(
+            f"{kind}{snr:+g}-{sentence}",
+            partial(make, sentence, kind, snr),
+            {"condition": f"{kind}{snr:+g}", "sentence": sentence, **listed},
+        )
+        for kind in kinds
+        for snr in dict.fromkeys(snrs)
+        for sentence in sentences
+    ]
+    inputs = [*sentences.values(), *(path for paths in kinds.values() for path in paths)]
+    settings = {"snrs": snrs, "simulate_body": simulate_body, "leak": leak, "sensor_snr": sensor_snr}
+    return write_corpus(recipes, output, settings | {"seed": seed}, inputs, force=force)
+
+
+def convolve_corpus(
+    talkers: Sequence[AnyPath],
+    responses: Sequence[AnyPath],
+    output: AnyPath,
+    *,
+    sensor_snr: float | None = None,
+    seed: int = 0,
+    force: bool = False,
+) -> Corpus:
+    """Writes convolutive mixtures, each talker through its own response. See `mix_sources`.
+
+    A talker is a file or a folder. Scene n holds each one's nth file, until one of them runs out.
+    """
+    if len(talkers) != len(responses):
+        raise ValueError(
+            f"There are {len(talkers)} talkers and {len(responses)} impulse responses. "
+            "Give one --response for each talker."
+        )
+    turns = list(zip(*(audio.find([talker]) for talker in talkers), strict=False))
+
+    def make(index: int) -> tuple[Mixture, int]:
+        with audio.opened(turns[index][0]) as first:
+            rate = first.samplerate
+        sources = [checks.mono(read_at(path, rate), str(path)) for path in turns[index]]
+        rooms = [read_at(Path(path), rate) for path in responses]
+        return mix_sources(sources, rooms, sensor_snr=sensor_snr, seed=_seed(seed, index)), rate
+
+    columns = {"sources": str(len(talkers))}
+    recipes = [Recipe(f"mixture-{n}", partial(make, n), columns) for n in range(len(turns))]
+    inputs = [*(path for turn in turns for path in turn), *map(Path, responses)]
+    settings = {"sensor_snr": sensor_snr, "seed": seed}
+    return write_corpus(recipes, output, settings, inputs, force=force)
+
+
+def write_corpus(
+    recipes: Sequence[Recipe],
+    output: AnyPath,
+    settings: dict[str, Any],
+    inputs: Sequence[Path] = (),
+    *,
+    force: bool = False,
+) -> Corpus:
+    """Mixes and writes the scenes on all cores, then their list and a record of the settings."""
+    folder = Path(output)
+    if not recipes:
+        raise ValueError("There is nothing to mix. Give speech, a noise and an SNR.")
+    if not force and (folder.is_file() or any(folder.glob("[!.]*"))):
+        raise ValueError(f"{folder} is not an empty folder. Choose another, or use --force.")
+    targets = {(folder / recipe.name).resolve() for recipe in recipes}
+    for path in inputs:
+        if path.resolve().parent in targets:
+            raise ValueError(f"{path} is an input, and would be replaced. Choose another output.")
+
+    failures = {}
+    with ThreadPoolExecutor(parallel.cores()) as pool:
+        finished = parallel.as_finished(pool, partial(_write, folder), recipes, 2 * parallel.cores())
+        for recipe, future in progress_bar(finished, len(recipes)):
+            try:
+                future.result()
+            except (ValueError, OSError) as error:
+                failures[recipe.name] = describe(error)
+    rows = [{"scene": r.name, **r.columns} for r in recipes if r.name not in failures]
+    if not rows:
+        raise ValueError(failures[recipes[0].name])
+
+    with files.atomic(folder / "mix.json") as path:
+        record = {"sottovoce": __version__, **settings, "inputs": list(map(str, inputs))}
+        path.write_text(json.dumps(record, indent=2) + "\n")
+    with files.atomic(folder / LIST_NAME) as path, path.open("w", encoding="utf-8", newline="") as file:
+        names = list(dict.fromkeys(name for row in rows for name in row))
+        writer = csv.DictWriter(file, names, delimiter="\t", lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rows)
+    return Corpus(read_scenes(folder), dict(sorted(failures.items())))
+
+
+def _write(folder: Path, recipe: Recipe) -> None:
+    mixture, rate = recipe.make()
+    # Both files get one gain, and only if they would clip or lose their detail to rounding.
+    peak = max(np.abs(signal).max(initial=0) for signal in mixture)
+    gain = 1 if peak == 0 or 0.01 <= peak <= 0.99 else 0.9 / peak
+    suffix = ".flac" if max(signal.size // len(signal) for signal in mixture) <= 8 else ".wav"
+    for name, signal in mixture._asdict().items():
+        audio.write(folder / recipe.name / f"{name}{suffix}", gain * signal, rate, "PCM_24")
+
+
+def _paths(given: AnyPath | Iterable[AnyPath]) -> list[Path]:
+    return [Path(given)] if isinstance(given, str | os.PathLike) else list(map(Path, given))
+
+
+def _by_name(paths: list[Path]) -> dict[str, Path]:
+    """Each path under its stem, with as many of its folders as it takes to tell them all apart."""
+    parts = [(*path.resolve().parent.parts[1:], path.stem) for path in dict.fromkeys(paths)]
+    for depth in range(1, max(map(len, parts), default=1) + 1):
+        named = dict(zip(("-".join(p[-depth:]) for p in parts), dict.fromkeys(paths), strict=True))
+        if len(named) == len(parts):
+            return named
+    raise ValueError("Two of the files differ only in their suffix. Move one of them away.")
+
+
+def _seed(seed: int, *names: object) -> int:
+    return zlib.crc32(ascii((checks.whole(seed, "seed", 0, 2**32 - 1), names)).encode())

@@ -1,0 +1,1 @@
+"""Results as tables, data files, charts and a web page."""

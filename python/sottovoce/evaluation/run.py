@@ -1,0 +1,96 @@
+"""`evaluate`: every method on every scene, scored and reported."""
+
+import os
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import ExitStack
+
+from sottovoce import checks, parallel
+from sottovoce.checks import AnyPath
+from sottovoce.denoising.speech_model import SpeechModel
+from sottovoce.evaluation.messages import progress_bar
+from sottovoce.evaluation.methods import UNPROCESSED, Methods, resolve
+from sottovoce.evaluation.plan import Plan
+from sottovoce.evaluation.reports.folder import write_reports
+from sottovoce.evaluation.results import Results
+from sottovoce.evaluation.scenes import Scene, read_scenes
+from sottovoce.evaluation.trial import run_trial
+from sottovoce.evaluation.workspace import Workspace
+
+DEFAULT_SCORES = ("snr", "si_sdr", "segmental_snr")
+# Enough queued trials to keep a large cluster busy. They hold paths, not audio.
+CLUSTER_BACKLOG = 1024
+
+
+def evaluate(
+    scenes: AnyPath | Iterable[Scene],
+    methods: Methods = "auto",
+    output: AnyPath | None = None,
+    *,
+    scores: str | Sequence[str] = DEFAULT_SCORES,
+    baseline: str = UNPROCESSED,
+    model: SpeechModel | AnyPath | None = None,
+    training: str = "listed",
+    channels: Sequence[int] | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    resume: bool = True,
+    force: bool = False,
+    progress: bool = True,
+) -> Results:
+    """Runs methods on scenes and scores them, beside the unprocessed input.
+
+    Args:
+        scenes: A scene list's path, or scenes such as `pair_folders` gives.
+        methods: One method, a list, or a dict by name. A method is the name of one of ours, a
+            folder of outputs named after the scenes, or a function `f(body, air, rate)` or
+            `f(mixture, rate)`. A function may also ask for `model`, `clean`, `scene` and `seed`.
+        output: A folder for the cleaned audio and the reports. A run into the same folder reuses
+            each result whose inputs, code and settings are unchanged, unless `resume` is off.
+        scores: Names from `SCORES`.
+        baseline: The method that the reports' paired differences are taken against.
+        model: One speech model for all scenes, in place of any training.
+        training: "listed" trains on each scene's training folder, if it has one; "leave-one-out"
+            on the other sentences; "none" on nothing.
+        channels: The channels to use, the body's first.
+        jobs: How many scenes run at once, on threads. By default, one for each core.
+        executor: Runs the scenes instead: a process pool, or a cluster that sees the same files.
+        force: Allows an output folder that holds other files.
+
+    A scene that fails is listed in the result's `failures`, and the others go on.
+    """
+    workers = checks.threads(parallel.cores() if jobs is None else jobs)
+    workspace = None if output is None else Workspace(output, force=force)
+    plan = Plan(
+        read_scenes(scenes) if isinstance(scenes, str | os.PathLike) else list(scenes),
+        {UNPROCESSED: None, **resolve(methods)},
+        tuple(dict.fromkeys([scores] if isinstance(scores, str) else scores)),
+        baseline,
+        SpeechModel.load(model) if isinstance(model, str | os.PathLike) else model,
+        training,
+        tuple(channels) if channels else None,
+        seed,
+        workspace,
+    )
+    results = Results(plan.scenes, tuple(plan.methods), plan.scores, baseline, plan.settings())
+    rows = {scene.name: row for row, scene in enumerate(plan.scenes)}
+
+    with ExitStack() as stack:
+        if workspace:
+            stack.enter_context(workspace.journal())
+        backlog = CLUSTER_BACKLOG if executor else 4 * workers
+        if executor is None:
+            executor = ThreadPoolExecutor(workers)
+            stack.callback(executor.shutdown, cancel_futures=True)
+        finished = parallel.as_finished(executor, run_trial, plan.trials(resume=resume), backlog)
+        for trial, future in progress_bar(finished, len(rows)) if progress else finished:
+            for method, outcome in future.result().items():
+                results.enter(rows[trial.scene.name], method, outcome)
+                if workspace and outcome.key and not outcome.reused:
+                    workspace.record(trial.scene.name, method, outcome)
+
+    results.failures.sort(key=lambda failure: rows[failure.scene])
+    if workspace:
+        write_reports(results, plan, workspace.folder)
+    return results

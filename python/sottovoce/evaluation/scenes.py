@@ -1,0 +1,143 @@
+"""What to evaluate on: scene lists, and folders paired by file name."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path, PurePosixPath
+
+from sottovoce import audio
+from sottovoce.checks import AnyPath
+from sottovoce.tables import Row, read_table
+
+LIST_NAME = "scenes.tsv"
+
+
+@dataclass(frozen=True, slots=True)
+class Scene:
+    """A noisy recording and the clean one that a method should turn it into."""
+
+    name: str
+    noisy: Path  #: body and air channels, or a mixture's microphones
+    clean: Path
+    air: Path | None = None  #: the air channel, if it is in a file of its own
+    condition: str = ""  #: scenes with the same one are summarised together
+    training: Path | None = None  #: a folder of the speaker's clean recordings, or a model file
+    sentence: str = ""  #: leave-one-out keeps every take of it out of the training
+    sources: int = 1  #: how many of the clean file's channels are to be recovered
+    lips: Path | None = None  #: the first source's lip track or video, for "extract"
+    lip_model: Path | None = None
+
+
+def read_scenes(path: AnyPath) -> list[Scene]:
+    """The scenes in a list, or in a folder's scenes.tsv.
+
+    The column `scene` names a folder, beside the list, that holds `noisy` and `clean` audio files.
+    `condition`, `training`, `sentence`, `sources`, `lips` and `lip_model` are optional.
+    """
+    table = Path(path) / LIST_NAME if Path(path).is_dir() else Path(path)
+
+    @cache  # Most rows name the same training folder.
+    def beside(cell: str) -> Path | None:
+        return table.parent / cell.replace("\\", "/") if cell else None
+
+    def scene(row: Row) -> Scene:
+        cells, place = row.cells, f"{table}, line {row.line}"
+        if not cells["scene"]:
+            raise ValueError(f"{place} names no scene. Fill in its folder, or delete the row.")
+        if not re.fullmatch(r"[1-9]\d?|", cells.get("sources", "")):
+            raise ValueError(f"{place}: sources is {cells['sources']!r}. Give a count, such as 2.")
+        folder = table.parent / cells["scene"].replace("\\", "/")
+        found = AudioFolder(folder, recursive=False)
+        return Scene(
+            cells["scene"],
+            found.path_of("noisy"),
+            found.path_of("clean"),
+            found.get("air"),
+            cells.get("condition", ""),
+            beside(cells.get("training", "")),
+            cells.get("sentence", ""),
+            int(cells.get("sources") or 1),
+            beside(cells.get("lips", "")),
+            beside(cells.get("lip_model", "")),
+        )
+
+    scenes = [scene(row) for row in read_table(table, required=["scene"])]
+    if not scenes:
+        raise ValueError(f"{table} lists no scenes. Add a row for each scene's folder.")
+    return scenes
+
+
+def pair_folders(
+    noisy: AnyPath, clean: AnyPath, air: AnyPath | None = None, *, training: AnyPath | None = None
+) -> list[Scene]:
+    """A scene for each file under `noisy`, with its namesakes under `clean` and `air`.
+
+    A file's sub-folder is its condition. See `AudioFolder.path_of` for how names are matched.
+    """
+    answers, references = AudioFolder(clean), AudioFolder(air) if air else None
+    folder = Path(training) if training else None
+    scenes = [
+        Scene(
+            name,
+            path,
+            answers.path_of(name, loosely=True),
+            references.path_of(name) if references else None,
+            name.rpartition("/")[0],
+            folder,
+        )
+        for name, path in AudioFolder(noisy).items()
+    ]
+    if not any(scene.clean.exists() for scene in scenes):
+        raise ValueError(f"No audio file under {noisy} has a namesake under {clean}.")
+    return scenes
+
+
+class AudioFolder:
+    """A folder's audio files by name: the path inside it, without the suffix."""
+
+    def __init__(self, folder: AnyPath, *, recursive: bool = True) -> None:
+        self.folder = Path(folder)
+        if not recursive:
+            paths = [p for p in self.folder.glob("*") if p.suffix.lower() in audio.FORMATS]
+        elif self.folder.is_dir():
+            paths = audio.find([self.folder])
+        else:
+            raise ValueError(f"{folder} is not a folder.")
+        self._paths: dict[str, Path] = {}
+        self._by_id: dict[str, Path | None] = {}
+        for path in paths:
+            name = path.relative_to(self.folder).with_suffix("").as_posix()
+            if (twin := self._paths.setdefault(name, path)) != path:
+                raise ValueError(f"{twin} and {path} have the same name. Move one of them away.")
+            if key := _file_id(name):
+                self._by_id[key] = None if key in self._by_id else path
+
+    def items(self) -> Iterator[tuple[str, Path]]:
+        return iter(self._paths.items())
+
+    def get(self, name: str) -> Path | None:
+        return self._paths.get(name)
+
+    def path_of(self, name: str, *, loosely: bool = False) -> Path:
+        """The file called `name`; failing that, a path that names what is missing.
+
+        Clean files are shared between conditions, so they are matched `loosely`: "5dB/sp01" and
+        "sp01_babble_sn5" find "sp01", and "book_snr5_fileid_7" finds "clean_fileid_7".
+        """
+        found = next(filter(None, map(self.get, _shortened(name) if loosely else [name])), None)
+        return found or self._by_id.get(_file_id(name)) or self.folder / f"{name}.*"
+
+
+def _shortened(name: str) -> Iterator[str]:
+    """The name without more and more of its leading folders, then of its trailing words."""
+    *folders, stem = PurePosixPath(name).parts
+    words = stem.split("_")
+    for kept in range(len(words), 0, -1):
+        for first in range(len(folders) + 1):
+            yield "/".join([*folders[first:], "_".join(words[:kept])])
+
+
+def _file_id(name: str) -> str:
+    match = re.search(r"fileid_\d+$", name)
+    return match.group() if match else ""

@@ -1,0 +1,131 @@
+"""Which speech model each scene gets, and its training, done once and only when needed."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from sottovoce import audio
+from sottovoce.denoising.speech_model import SpeechModel
+from sottovoce.evaluation.fingerprint import digest, file_digest, methods_digest
+from sottovoce.evaluation.recording import read_at
+from sottovoce.evaluation.scenes import Scene
+
+# Leave-one-out trains on this many sentences at most, so that its time grows in step with a corpus.
+MOST_SENTENCES = 30
+
+
+@dataclass(frozen=True)
+class Training:
+    """Clean recordings to train a model on, or one file that holds a model."""
+
+    files: tuple[Path, ...]
+    channel: int
+    seed: int
+
+    def fingerprint(self) -> str:
+        return digest([file_digest(f) for f in self.files], self.channel, self.seed, methods_digest())
+
+    def model(self, fingerprint: str, store: Path | None) -> SpeechModel:
+        """The model, from memory, from the folder `store`, or newly trained."""
+        if self.files[0].suffix.lower() not in audio.FORMATS:
+            return SpeechModel.load(self.files[0])
+        with _lock(fingerprint):  # The first thread trains, and the others wait for its model.
+            return _trained(self, store / f"{fingerprint}.svm" if store else None, fingerprint)
+
+
+@lru_cache(maxsize=64)
+def _lock(fingerprint: str) -> threading.Lock:
+    return threading.Lock()
+
+
+@lru_cache(maxsize=64)
+def _trained(training: Training, path: Path | None, fingerprint: str) -> SpeechModel:
+    if path and path.exists():
+        return SpeechModel.load(path)
+    with audio.opened(training.files[0]) as first:
+        rate = first.samplerate
+    clips = (read_at(file, rate) for file in training.files)
+    bodies = (clip if clip.ndim == 1 else clip[:, training.channel] for clip in clips)
+    model = SpeechModel.train(bodies, rate, seed=training.seed)
+    if path:
+        model.save(path)
+    return model
+
+
+def listed(scenes: Sequence[Scene]) -> Iterator[tuple[Path, ...]]:
+    """For each scene, the files that its `training` names."""
+    files = cache(lambda path: tuple(audio.find([path])) if path else ())
+    return (files(scene.training) for scene in scenes)
+
+
+def leave_one_out(scenes: Sequence[Scene]) -> Iterator[tuple[Path, ...]]:
+    """For each scene, recordings of the other sentences.
+
+    They are those in its training folder or, if it has none, the clean files of the scenes around
+    it. A sentence is known by its name, or else by its waveform at any level.
+    """
+    identify = _identifier()
+
+    @cache
+    def pool(folder: Path | None) -> tuple[list[Path], dict[object, int]]:
+        if folder:
+            takes = [(path, path.stem) for path in audio.find([folder])]
+        else:
+            takes = [(s.clean, s.sentence) for s in scenes if s.sources == 1 and not s.training]
+        files: list[Path] = []
+        places: dict[object, int] = {}
+        for path, sentence in takes:
+            if (sound := identify(path)) is None:
+                continue
+            keys = [sound, sentence] if sentence else [sound]
+            place = next((places[key] for key in keys if key in places), len(files))
+            places.update(dict.fromkeys(keys, place))
+            if place == len(files):
+                files.append(path)
+        return files, places
+
+    for scene in scenes:
+        files, places = pool(scene.training)
+        own = {places[key] for key in (identify(scene.clean), scene.sentence) if key in places}
+        start = max(0, min(min(own, default=0) - MOST_SENTENCES // 2, len(files) - MOST_SENTENCES - 1))
+        others = (files[place] for place in range(start, len(files)) if place not in own)
+        if not (chosen := tuple(islice(others, MOST_SENTENCES))):
+            raise ValueError(f"Leave-one-out needs a sentence other than that of {scene.name}.")
+        yield chosen
+
+
+def _identifier() -> Callable[[Path], int | None]:
+    """A function that gives files the same number if they differ only in level and rounding."""
+    sketches: dict[int, list[tuple[int, np.ndarray[tuple[int], np.dtype[np.float32]]]]] = {}
+    numbers = iter(range(1 << 62))
+
+    @cache
+    def identify(path: Path) -> int | None:
+        try:
+            samples = np.atleast_2d(audio.read(path)[0].T)[0]
+        except (ValueError, OSError):
+            return None  # Its own scene will report it.
+        if not samples.any():
+            return None
+        # Folding the waveform onto 64 numbers keeps its direction, nearly, in little memory.
+        sketch = np.pad(samples, (0, -len(samples) % 64)).reshape(-1, 64).sum(axis=0)
+        sketch /= np.linalg.norm(sketch) or 1
+        rivals = sketches.setdefault(len(samples), [])
+        number = next((number for number, other in rivals if other @ sketch > 0.99), None)
+        if number is None:
+            rivals.append((number := next(numbers), sketch))
+        return number
+
+    return identify
+
+
+TRAININGS: dict[str, Callable[[Sequence[Scene]], Iterator[tuple[Path, ...]]]] = {
+    "listed": listed,
+    "leave-one-out": leave_one_out,
+    "none": lambda scenes: (() for _ in scenes),
+}
