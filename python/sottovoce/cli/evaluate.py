@@ -19,20 +19,59 @@ MOST_FAILURES_SHOWN = 20
 
 @click.command("evaluate")
 @click.argument("scenes", type=EXISTING_PATH)
-@click.option("-o", "--output", type=NEW_PATH, help="A folder for the cleaned audio and the reports.")
-@click.option("--clean", type=EXISTING_PATH, help="The clean files, if SCENES is a folder of noisy ones.")
+@click.option(
+    "-o", "--output", type=NEW_PATH, help="A folder for the cleaned audio and the reports."
+)
+@click.option(
+    "--clean", type=EXISTING_PATH, help="The clean files, if SCENES is a folder of noisy ones."
+)
 @click.option("--air", type=EXISTING_PATH, help="The air channels, if they are separate files.")
-@click.option("-m", "--method", "methods", multiple=True, default=["auto"], show_default=True, metavar="[NAME=]METHOD",
-    help=f"One of {', '.join(built_in())}; a folder of outputs; or module:function. Repeat for more.")
-@click.option("-s", "--score", "scores", multiple=True, type=click.Choice(list(SCORES)), default=DEFAULT_SCORES, show_default=True, help="Repeat for more.")
-@click.option("--baseline", default=UNPROCESSED, show_default=True, help="The method that paired differences are taken against.")
+@click.option(
+    "-m",
+    "--method",
+    "methods",
+    multiple=True,
+    default=["auto"],
+    show_default=True,
+    metavar="[NAME=]METHOD",
+    help=f"One of {', '.join(built_in())}, a folder of outputs, or module:function. Repeatable.",
+)
+@click.option(
+    "-s",
+    "--score",
+    "scores",
+    multiple=True,
+    type=click.Choice(list(SCORES)),
+    default=DEFAULT_SCORES,
+    show_default=True,
+    help="Repeat for more.",
+)
+@click.option(
+    "--baseline",
+    default=UNPROCESSED,
+    show_default=True,
+    help="The method that paired differences are taken against.",
+)
 @click.option("--model", type=EXISTING_FILE, help="One speech model for all scenes.")
-@click.option("--leave-one-out", is_flag=True, help="Train each scene's model on the other sentences.")
+@click.option(
+    "--leave-one-out", is_flag=True, help="Train each scene's model on the other sentences."
+)
 @click.option("--no-training", is_flag=True, help="Use no speech model.")
-@click.option("--channels", type=click.IntRange(0), nargs=2, metavar="BODY AIR", help="The channels to use, counted from 0.")
+@click.option(
+    "--channels",
+    type=click.IntRange(0),
+    nargs=2,
+    metavar="BODY AIR",
+    help="The channels to use, counted from 0.",
+)
 @click.option("--seed", type=int, default=0, show_default=True)
 @click.option("-j", "--jobs", type=int, help="Scenes to run at once.  [default: all cores]")
-@click.option("--resume/--no-resume", default=True, show_default=True, help="Reuse results whose inputs, code and settings are unchanged.")
+@click.option(
+    "--resume/--no-resume",
+    default=True,
+    show_default=True,
+    help="Reuse results whose inputs, code and settings are unchanged.",
+)
 @click.option("-f", "--force", is_flag=True, help="Write to a folder that holds other files.")
 def command(
     scenes: Path,
@@ -75,7 +114,9 @@ def command(
 
 
 def _method(text: str) -> tuple[str, MethodLike]:
-    name, _, target = ("", "", text) if Path(text).is_dir() or "=" not in text else text.partition("=")
+    name, _, target = (
+        ("", "", text) if Path(text).is_dir() or "=" not in text else text.partition("=")
+    )
     method: MethodLike = target
     if re.fullmatch(r"[\w.]+:[\w.]+", target) and not Path(target).is_dir():
         sys.path.insert(0, str(Path.cwd()))  # as `python -m` does

@@ -11,13 +11,45 @@ from sottovoce.evaluation import convolve_corpus, mix_corpus
 @click.command("mix")
 @click.argument("speech", nargs=-1, required=True, type=EXISTING_PATH)
 @click.option("-o", "--output", required=True, type=NEW_PATH, help="The folder for the scenes.")
-@click.option("--noise", "noises", multiple=True, type=EXISTING_PATH, help="Body and air noise: a file, or a folder to draw from. Repeat for more kinds.")
-@click.option("--snr", "snrs", multiple=True, type=float, metavar="DB", help="The body channel's SNR. Repeat for more.  [default: 0]")
-@click.option("--simulate-body", is_flag=True, help="The noise was recorded in the air: send it through a random body path.")
-@click.option("--leak", type=float, metavar="DB", help="The air channel's SNR less the body's: about -30 for a murmur, -10 for a voice.")
-@click.option("--training", type=EXISTING_PATH, help="The speaker's other recordings, to name in the list.")
-@click.option("--response", "responses", multiple=True, type=EXISTING_FILE, help="An impulse response for each talker, for convolutive mixtures in place of noise.")
-@click.option("--sensor-snr", type=float, metavar="DB", help="Add white noise this far below each channel.")
+@click.option(
+    "--noise",
+    "noises",
+    multiple=True,
+    type=EXISTING_PATH,
+    help="Body and air noise: a file, or a folder to draw from. Repeat for more kinds.",
+)
+@click.option(
+    "--snr",
+    "snrs",
+    multiple=True,
+    type=float,
+    metavar="DB",
+    help="The body channel's SNR. Repeat for more.  [default: 0]",
+)
+@click.option(
+    "--simulate-body",
+    is_flag=True,
+    help="The noise was recorded in the air: send it through a random body path.",
+)
+@click.option(
+    "--leak",
+    type=float,
+    metavar="DB",
+    help="The air channel's SNR less the body's: about -30 for a murmur, -10 for a voice.",
+)
+@click.option(
+    "--training", type=EXISTING_PATH, help="The speaker's other recordings, to name in the list."
+)
+@click.option(
+    "--response",
+    "responses",
+    multiple=True,
+    type=EXISTING_FILE,
+    help="An impulse response for each talker, for convolutive mixtures in place of noise.",
+)
+@click.option(
+    "--sensor-snr", type=float, metavar="DB", help="Add white noise this far below each channel."
+)
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
 @force_option
 def command(
@@ -42,11 +74,21 @@ def command(
     if responses and (noises or snrs or simulate_body or training or leak is not None):
         raise click.UsageError("--response goes with none of the noise options but --sensor-snr.")
     if responses:
-        corpus = convolve_corpus(speech, responses, output, sensor_snr=sensor_snr, seed=seed, force=force)
+        corpus = convolve_corpus(
+            speech, responses, output, sensor_snr=sensor_snr, seed=seed, force=force
+        )
     elif noises:
         corpus = mix_corpus(
-            speech, noises, snrs or [0], output, simulate_body=simulate_body, leak=leak,
-            sensor_snr=sensor_snr, training=training, seed=seed, force=force,
+            speech,
+            noises,
+            snrs or [0],
+            output,
+            simulate_body=simulate_body,
+            leak=leak,
+            sensor_snr=sensor_snr,
+            training=training,
+            seed=seed,
+            force=force,
         )
     else:
         raise click.UsageError("Give a --noise, or a --response for each talker.")

@@ -16,8 +16,8 @@ from sottovoce import audio, checks, files, parallel
 from sottovoce._version import __version__
 from sottovoce.checks import AnyPath
 from sottovoce.evaluation.acoustics import through_body
-from sottovoce.evaluation.mixing import Mixture, mix, mix_sources, stretch_of
 from sottovoce.evaluation.messages import describe, progress_bar
+from sottovoce.evaluation.mixing import Mixture, mix, mix_sources, stretch_of
 from sottovoce.evaluation.recording import read_at
 from sottovoce.evaluation.scenes import LIST_NAME, Scene, read_scenes
 
@@ -78,7 +78,11 @@ def mix_corpus(
         air_snr = None if leak is None else snr + leak
         return mix(voice, noise, snr, air_snr=air_snr, sensor_snr=sensor_snr, seed=own_seed), rate
 
-    listed = {"training": os.path.relpath(Path(training).resolve(), Path(output).resolve())} if training else {}
+    listed = (
+        {"training": os.path.relpath(Path(training).resolve(), Path(output).resolve())}
+        if training
+        else {}
+    )
     recipes = [
         Recipe(
             f"{kind}{snr:+g}-{sentence}",
@@ -90,7 +94,12 @@ def mix_corpus(
         for sentence in sentences
     ]
     inputs = [*sentences.values(), *(path for paths in kinds.values() for path in paths)]
-    settings = {"snrs": snrs, "simulate_body": simulate_body, "leak": leak, "sensor_snr": sensor_snr}
+    settings = {
+        "snrs": snrs,
+        "simulate_body": simulate_body,
+        "leak": leak,
+        "sensor_snr": sensor_snr,
+    }
     return write_corpus(recipes, output, settings | {"seed": seed}, inputs, force=force)
 
 
@@ -149,7 +158,9 @@ def write_corpus(
 
     failures = {}
     with ThreadPoolExecutor(parallel.cores()) as pool:
-        finished = parallel.as_finished(pool, partial(_write, folder), recipes, 2 * parallel.cores())
+        finished = parallel.as_finished(
+            pool, partial(_write, folder), recipes, 2 * parallel.cores()
+        )
         for recipe, future in progress_bar(finished, len(recipes)):
             try:
                 future.result()
@@ -162,7 +173,10 @@ def write_corpus(
     with files.atomic(folder / "mix.json") as path:
         record = {"sottovoce": __version__, **settings, "inputs": list(map(str, inputs))}
         path.write_text(json.dumps(record, indent=2) + "\n")
-    with files.atomic(folder / LIST_NAME) as path, path.open("w", encoding="utf-8", newline="") as file:
+    with (
+        files.atomic(folder / LIST_NAME) as path,
+        path.open("w", encoding="utf-8", newline="") as file,
+    ):
         names = list(dict.fromkeys(name for row in rows for name in row))
         writer = csv.DictWriter(file, names, delimiter="\t", lineterminator="\n")
         writer.writeheader()

@@ -33,7 +33,9 @@ def file_digest(path: Path) -> str:
 def package_digest(*left_out: str) -> str:
     """A digest of sottovoce's code, Python and compiled, without the sub-packages named."""
     paths = sorted(p for p in PACKAGE.rglob("*") if p.suffix in (".py", ".so", ".pyd"))
-    return digest([file_digest(p) for p in paths if p.relative_to(PACKAGE).parts[0] not in left_out])
+    return digest(
+        [file_digest(p) for p in paths if p.relative_to(PACKAGE).parts[0] not in left_out]
+    )
 
 
 def methods_digest() -> str:
@@ -73,7 +75,9 @@ class _Fingerprinter(pickle.Pickler):
 
 def _content(value: Any) -> object:
     if isinstance(value, CodeType):
-        constants = [sorted(map(repr, c)) if isinstance(c, frozenset) else c for c in value.co_consts]
+        constants = [
+            sorted(map(repr, c)) if isinstance(c, frozenset) else c for c in value.co_consts
+        ]
         return value.co_code, value.co_names, value.co_varnames, constants
     if isinstance(value, ModuleType):
         return value.__name__, _release(value.__name__) or _members(value)
@@ -126,6 +130,9 @@ def _release(module: str) -> str | None:
         return None
     spec = find_spec(package)
     origin = Path(spec.origin) if spec and spec.origin else Path()
-    if {"site-packages", "dist-packages"}.intersection(origin.parts) or origin.suffix in (".so", ".pyd"):
+    if {"site-packages", "dist-packages"}.intersection(origin.parts) or origin.suffix in (
+        ".so",
+        ".pyd",
+    ):
         return f"{package} {origin.stat().st_mtime_ns}"  # installing a release rewrites its files
     return sys.version if package in sys.stdlib_module_names else None

@@ -10,7 +10,7 @@ def progress_bar(scenes: Iterable[Item], total: int) -> Iterable[Item]:
     """Counts the scenes on a terminal, once they have taken half a second."""
     from tqdm import tqdm
 
-    return tqdm(scenes, total=total, unit="scene", delay=0.5, leave=False, disable=None)
+    yield from tqdm(scenes, total=total, unit="scene", delay=0.5, leave=False, disable=None)
 
 
 def describe(error: Exception) -> str:

@@ -37,9 +37,12 @@ class Method:
         bound = getattr(function, "keywords", {})
         extras = {
             name
-            for name in {"model", "clean", "scene", "seed"}.intersection(parameters).difference(bound)
+            for name in {"model", "clean", "scene", "seed"}.intersection(parameters).difference(
+                bound
+            )
             # A default of the caller's own, such as model=network, is not ours to replace.
-            if name == "seed" or any(parameters[name].default is v for v in (None, inspect.Parameter.empty))
+            if name == "seed"
+            or any(parameters[name].default is v for v in (None, inspect.Parameter.empty))
         }
         takes_mixture = next(iter(parameters), "") == "mixture"
         return cls(function, value_digest(function), takes_mixture, frozenset(extras))

@@ -119,4 +119,5 @@ def _add_white_noise(channels: Floats, snr: float | None, random: np.random.Gene
         return channels
     white = random.standard_normal(channels.shape)
     gains = [_gain(w, c, -snr, "mixture") for w, c in zip(white.T, channels.T, strict=True)]
-    return channels + white * np.array(gains)
+    noisy: Floats = channels + white * np.array(gains)
+    return noisy

@@ -98,7 +98,9 @@ class Plan:
             "model": self.model and fingerprint.value_digest(self.model),
             "channels": self.channels and list(map(int, self.channels)),
             "methods": {
-                name: method.describe() if isinstance(method, Method) else {"folder": str(method.folder)}
+                name: method.describe()
+                if isinstance(method, Method)
+                else {"folder": str(method.folder)}
                 for name, method in self.methods.items()
                 if method
             },

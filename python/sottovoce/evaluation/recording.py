@@ -31,7 +31,9 @@ class Recording:
         clean = fitted(read_at(scene.clean, rate), len(noisy), rate, str(scene.clean))
         if channels:
             if max(channels) >= noisy.shape[1]:
-                raise ValueError(f"{scene.noisy} has no channel {max(channels)}. They count from 0.")
+                raise ValueError(
+                    f"{scene.noisy} has no channel {max(channels)}. They count from 0."
+                )
             if scene.sources == 1 and clean.shape[1] > channels[0]:
                 clean = clean[:, channels[0] :]
             noisy = noisy[:, channels]
@@ -49,7 +51,7 @@ def fitted(samples: Floats, length: int, rate: int, name: str) -> Floats:
     """`samples` as (length, channels), if they are nearly that long."""
     if abs(len(samples) - length) > LENGTH_TOLERANCE * rate:
         raise ValueError(
-            f"{name} lasts {len(samples) / rate:.2f} s, but the noisy recording {length / rate:.2f} s."
+            f"{name} lasts {len(samples) / rate:.2f} s, and the input {length / rate:.2f} s."
         )
     return _cut_or_padded(_columns(samples), length)
 

@@ -28,7 +28,9 @@ class Training:
     seed: int
 
     def fingerprint(self) -> str:
-        return digest([file_digest(f) for f in self.files], self.channel, self.seed, methods_digest())
+        return digest(
+            [file_digest(f) for f in self.files], self.channel, self.seed, methods_digest()
+        )
 
     def model(self, fingerprint: str, store: Path | None) -> SpeechModel:
         """The model, from memory, from the folder `store`, or newly trained."""
@@ -92,7 +94,9 @@ def leave_one_out(scenes: Sequence[Scene]) -> Iterator[tuple[Path, ...]]:
     for scene in scenes:
         files, places = pool(scene.training)
         own = {places[key] for key in (identify(scene.clean), scene.sentence) if key in places}
-        start = max(0, min(min(own, default=0) - MOST_SENTENCES // 2, len(files) - MOST_SENTENCES - 1))
+        start = max(
+            0, min(min(own, default=0) - MOST_SENTENCES // 2, len(files) - MOST_SENTENCES - 1)
+        )
         others = (files[place] for place in range(start, len(files)) if place not in own)
         if not (chosen := tuple(islice(others, MOST_SENTENCES))):
             raise ValueError(f"Leave-one-out needs a sentence other than that of {scene.name}.")

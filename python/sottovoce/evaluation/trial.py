@@ -65,7 +65,9 @@ class _Runner:
         key, earlier = self._key(entry), entry.earlier
         if key and earlier and earlier.key == key and self._is_complete(earlier, entry):
             return replace(earlier, reused=True)
-        recording = self._recording = self._recording or Recording.read(self.trial.scene, self.trial.channels)
+        recording = self._recording = self._recording or Recording.read(
+            self.trial.scene, self.trial.channels
+        )
         rate, length = recording.rate, len(recording.noisy)
         seconds, written = math.nan, None
         if entry.method:
@@ -93,7 +95,10 @@ class _Runner:
         if "model" in method.extras:
             extras += [trial.speech_fingerprint]
         if "scene" in method.extras:
-            extras += [scene, *(file_digest(path) for path in (scene.lips, scene.lip_model) if path)]
+            extras += [
+                scene,
+                *(file_digest(path) for path in (scene.lips, scene.lip_model) if path),
+            ]
         return digest(self._inputs, method.fingerprint, extras)
 
     def _is_complete(self, earlier: Outcome, entry: Entry) -> bool:

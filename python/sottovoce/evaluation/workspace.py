@@ -9,8 +9,8 @@ from typing import TextIO
 
 from sottovoce import files
 from sottovoce.checks import AnyPath
-from sottovoce.evaluation.scenes import Scene
 from sottovoce.evaluation.results import Outcome
+from sottovoce.evaluation.scenes import Scene
 
 LOSSLESS = (".wav", ".flac", ".aiff", ".aif")
 
@@ -46,7 +46,9 @@ class Workspace:
             return
         for path in inputs:
             if any(map(path.resolve().is_relative_to, written)):
-                raise ValueError(f"{path} is an input, and would be replaced. Choose another output.")
+                raise ValueError(
+                    f"{path} is an input, and would be replaced. Choose another output."
+                )
 
     @contextmanager
     def journal(self) -> Iterator[None]:

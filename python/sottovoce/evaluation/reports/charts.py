@@ -10,7 +10,7 @@ from sottovoce.evaluation.reports.tables import groups, printable
 from sottovoce.evaluation.results import Results
 from sottovoce.evaluation.scores import SCORES
 
-# Grey for the unprocessed signal, then Okabe and Ito's colours, which colour-blind readers can tell apart.
+# Grey for the input, then Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ["#9aa0a6", "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442"]
 COLOURS += ["#332288", "#882255", "#999933", "#222222"]
 MOST_GROUPS = 24
@@ -26,11 +26,13 @@ def bar_chart(
 ) -> str:
     """A score's means by condition and method, with 95 % intervals, as an SVG document."""
     methods = methods or results.methods
-    shown = [(printable(name), name) for name in conditions] if conditions else groups(results)[:]
+    shown = [(printable(name), name) for name in conditions] if conditions else groups(results)
     if len(shown) > MOST_GROUPS:
         shown = [*shown[: MOST_GROUPS - 1], shown[-1]]
     bars = [[results.mean(m, score, condition) for m in methods] for _, condition in shown]
-    ends = [bar.mean + side * _whisker(bar.margin) for bar in itertools.chain(*bars) for side in (-1, 1)]
+    ends = [
+        bar.mean + side * _whisker(bar.margin) for bar in itertools.chain(*bars) for side in (-1, 1)
+    ]
     ticks = _ticks([0.0, *(end for end in ends if not math.isnan(end))])
     group_width = max(76, 11 * len(methods) + 20, 560 // len(shown))
     bar_width = min(36, (group_width - 20) // len(methods))
@@ -40,9 +42,11 @@ def bar_chart(
         return round(bottom - PLOT_HEIGHT * (value - ticks[0]) / (ticks[-1] - ticks[0]), 1)
 
     title = SCORES[score].title
-    parts = [f'<g transform="translate(16 {TOP + PLOT_HEIGHT // 2}) rotate(-90)">{_text(0, 0, title)}</g>']
+    parts = [f'<g transform="rotate(-90)">{_text(-(TOP + bottom) / 2, 16, title)}</g>']
     for tick in ticks:
-        parts.append(f'<path d="M{LEFT} {y(tick)}H{right}" stroke="{"#e4e6e9" if tick else "#555"}"/>')
+        parts.append(
+            f'<path d="M{LEFT} {y(tick)}H{right}" stroke="{"#e4e6e9" if tick else "#555"}"/>'
+        )
         parts.append(_text(LEFT - 6, y(tick) + 4, f"{tick:g}", "end"))
     for group, ((label, _), group_bars) in enumerate(zip(shown, bars, strict=True)):
         centre = LEFT + group_width * (group + 0.5)
@@ -63,7 +67,9 @@ def bar_chart(
     height = bottom + 54
     for index, (x, row, name) in enumerate(_legend(methods, right)):
         height = bottom + 54 + LINE_HEIGHT * row
-        parts.append(f'<path d="M{x} {height - 4}h12" stroke="{_colour(index)}" stroke-width="12"/>')
+        parts.append(
+            f'<path d="M{x} {height - 4}h12" stroke="{_colour(index)}" stroke-width="12"/>'
+        )
         parts.append(_text(x + 17, height, name, "start"))
     width, height = right + 12, height + 12
     return (

@@ -14,7 +14,14 @@ from sottovoce.stft import stft
 RATE = 16000
 RANGE_DB = 70
 # From black through violet and orange to pale yellow, rising steadily in lightness.
-GRADIENT = [(4, 3, 14), (60, 15, 110), (150, 40, 125), (235, 90, 85), (253, 170, 110), (252, 250, 195)]
+GRADIENT = [
+    (4, 3, 14),
+    (60, 15, 110),
+    (150, 40, 125),
+    (235, 90, 85),
+    (253, 170, 110),
+    (252, 250, 195),
+]
 
 
 def sound_url(samples: Floats) -> str:
@@ -41,7 +48,9 @@ def spectrogram_url(decibels: Floats, top: float) -> str:
 
 def _png(pixels: NDArray[np.uint8], palette: NDArray[np.uint8]) -> bytes:
     def chunk(kind: bytes, body: bytes) -> bytes:
-        return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
+        return (
+            struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
+        )
 
     height, width = pixels.shape
     rows = np.pad(pixels, ((0, 0), (1, 0)))  # Each row opens with its filter: none.

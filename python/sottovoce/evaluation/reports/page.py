@@ -24,10 +24,13 @@ MOST_EXAMPLES, MOST_PLAYERS, EXAMPLE_SECONDS, MOST_ROWS = 12, 72, 10, 300
 
 def page(results: Results, plan: Plan) -> Iterator[str]:
     """The page, piece by piece."""
-    head, tail = files(__package__).joinpath("page.html").read_text("utf-8").split("<!-- report -->")
+    head, tail = (
+        files(__package__).joinpath("page.html").read_text("utf-8").split("<!-- report -->")
+    )
     yield head
     minutes = np.nansum(results.durations) / 60
-    yield f"<p class='note'>{len(results.scenes):,} files, {minutes:,.1f} minutes. {tables.LEGEND}</p>"
+    yield f"<p class='note'>{len(results.scenes):,} files, {minutes:,.1f} minutes. "
+    yield f"{tables.LEGEND}</p>"
     yield _table(tables.overview(results))
     if results.failures:
         yield f"<h2 id='failures'>Failures: {len(results.failures):,}</h2>"
@@ -43,19 +46,24 @@ def page(results: Results, plan: Plan) -> Iterator[str]:
 
     yield "<h2 id='listen'>Listen</h2><p class='note'>The median file of each condition, up to "
     yield f"{EXAMPLE_SECONDS} s and {media.RATE // 2000} kHz. A file's pictures share one scale of "
-    yield f"{media.RANGE_DB} dB, and its players one gain. Start another player to switch in place.</p>"
+    yield f"{media.RANGE_DB} dB, and its players one gain. "
+    yield "Start another player to switch in place.</p>"
     for row in _example_rows(results):
         yield _example(results, plan, row)
 
     yield "<h2 id='files'>Files</h2>" + _table(_file_table(results))
-    yield f"<h2 id='settings'>Settings</h2><pre>{escape(json.dumps(results.settings, indent=2))}</pre>"
+    yield "<h2 id='settings'>Settings</h2>"
+    yield f"<pre>{escape(json.dumps(results.settings, indent=2))}</pre>"
     yield tail
 
 
 def _table(table: Table, style: str = "") -> str:
     header, *body = ([escape(cell) for cell in row] for row in table.rows)
     caption = f"<caption>{escape(table.title)}</caption>" if table.title else ""
-    rows = "".join(f"<tr><th scope='row'>{label}<td>{'<td>'.join(cells)}" if cells else "" for label, *cells in body)
+    rows = "".join(
+        f"<tr><th scope='row'>{label}<td>{'<td>'.join(cells)}" if cells else ""
+        for label, *cells in body
+    )
     return (
         f"<div class='wide'><table class='{style}'>{caption}<thead><tr><th>{'<th>'.join(header)}"
         f"<tbody>{rows}</table></div>\n"
@@ -73,7 +81,9 @@ def _file_table(results: Results) -> Table:
     title, decimals, _ = SCORES[results.scores[0]]
     shown = list(range(len(results.scenes)))
     if len(shown) > MOST_ROWS:
-        shown = np.nan_to_num(_gains(results), nan=-np.inf).argsort(kind="stable")[:MOST_ROWS].tolist()
+        shown = (
+            np.nan_to_num(_gains(results), nan=-np.inf).argsort(kind="stable")[:MOST_ROWS].tolist()
+        )
         title += f": the {MOST_ROWS} files that gained least. files.csv has them all."
     rows = [["Scene", "Condition", *map(printable, results.methods)]]
     for row in shown:
@@ -87,7 +97,10 @@ def _example_rows(results: Results) -> list[int]:
     """The scene of each condition whose gain is the median."""
     gains = _gains(results)
     playable = [
-        sorted((row for row in results.rows(condition) if results.durations[row] > 0), key=lambda row: np.nan_to_num(gains[row]))
+        sorted(
+            (row for row in results.rows(condition) if results.durations[row] > 0),
+            key=lambda row: np.nan_to_num(gains[row]),
+        )
         for condition in results.conditions or [None]
     ]
     chosen = [rows[len(rows) // 2] for rows in playable if rows]
@@ -117,7 +130,7 @@ def _example(results: Results, plan: Plan, row: int) -> str:
     figures = (
         f"<figure><figcaption><b>{_text(name)}</b><span>{score}</span></figcaption>"
         f"<img alt='Spectrogram' src='{media.spectrogram_url(media.levels(gain * samples), top)}'>"
-        f"<audio controls preload='metadata' src='{media.sound_url(gain * samples)}'></audio></figure>"
+        f"<audio controls src='{media.sound_url(gain * samples)}'></audio></figure>"
         for name, score, samples in clips
     )
     heading = f"<h3>{_text(scene.name)} <small>{_text(scene.condition)}</small></h3>"

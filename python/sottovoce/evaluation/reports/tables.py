@@ -34,17 +34,19 @@ class Table(NamedTuple):
 
 def printable(text: str) -> str:
     """The text with its control characters spelled out."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return (
+        text
+        if text.isprintable()
+        else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    )
 
 
 def groups(results: Results) -> list[tuple[str, str | None]]:
     """A label and a selection for each row of a summary: the conditions, then all files."""
-    conditions = [(printable(name), name) for name in results.conditions]
-    return conditions if len(conditions) == 1 and _all_labelled(results) else [*conditions, ("all", None)]
-
-
-def _all_labelled(results: Results) -> bool:
-    return all(scene.condition for scene in results.scenes)
+    named: list[tuple[str, str | None]] = [(printable(name), name) for name in results.conditions]
+    if len(named) == 1 and all(scene.condition for scene in results.scenes):
+        return named
+    return [*named, ("all", None)]
 
 
 def means(results: Results, score: str) -> Table:
@@ -60,7 +62,9 @@ def differences(results: Results, score: str) -> Table:
     """Each method's gain over the baseline in one score, by condition."""
     rows = [["Condition", *map(printable, _rivals(results))]]
     for label, condition in groups(results):
-        gains = (results.difference(m, results.baseline, score, condition) for m in _rivals(results))
+        gains = (
+            results.difference(m, results.baseline, score, condition) for m in _rivals(results)
+        )
         rows.append([label, *(_cell(gain, score, sign="+") for gain in gains)])
     return Table(f"{SCORES[score].title}: gain over {printable(results.baseline)}", rows)
 
@@ -101,7 +105,9 @@ def as_latex(results: Results) -> str:
     """The summaries as LaTeX tables, for the booktabs package."""
     lines = [r"% Needs \usepackage{booktabs}"]
     for title, rows in _summaries(results):
-        header, *body = (" & ".join(c.translate(LATEX_ESCAPES) for c in row) + r" \\" for row in rows)
+        header, *body = (
+            " & ".join(c.translate(LATEX_ESCAPES) for c in row) + r" \\" for row in rows
+        )
         caption = f"{title}. {LEGEND}".translate(LATEX_ESCAPES)
         lines += [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}"]
         lines += [rf"\begin{{tabular}}{{l{'r' * (len(rows[0]) - 1)}}}", r"\toprule", header]
