@@ -1,0 +1,101 @@
+"""Delimited text tables, as programs, people and spreadsheets save them."""
+
+import csv
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from sottovoce.checks import AnyPath
+
+DELIMITERS = ",;\t|"
+HEADER_SEARCH_LINES = 50
+LONGEST_HEADER = 1 << 16
+
+ColumnFinder = Callable[[list[str]], dict[str, int]]
+"""Maps a line's cells to {column name: position}; to nothing if that line is not the header."""
+
+
+class Row(NamedTuple):
+    """A line's number, counted from 1, and its stripped cells by column name."""
+
+    line: int
+    cells: dict[str, str]
+
+
+def column_name(heading: str) -> str:
+    """The name under which a heading is known: " Lip Width " is "lip_width"."""
+    return "_".join(re.findall(r"[^\W_]+", heading.casefold()))
+
+
+def read_table(path: AnyPath, required: Sequence[str]) -> list[Row]:
+    """Every named column of the table whose header has all the `required` names."""
+
+    def find_columns(headings: list[str]) -> dict[str, int]:
+        names = [column_name(heading) for heading in headings]
+        return positions(names, path) if set(required) <= set(names) else {}
+
+    return list(read_rows(path, find_columns, expected=", ".join(required)))
+
+
+def positions(names: Sequence[str], path: AnyPath) -> dict[str, int]:
+    """Where each name stands in a header. Empty names are left out and repeated ones refused."""
+    found: dict[str, int] = {}
+    for position, name in enumerate(names):
+        if name and found.setdefault(name, position) != position:
+            raise ValueError(f"{path} has two columns for {name!r}. Remove or rename one.")
+    return found
+
+
+def read_rows(path: AnyPath, find_columns: ColumnFinder, expected: str) -> Iterator[Row]:
+    """The rows below the header, one at a time, without blank rows and repeated headers."""
+    with Path(path).open("rb") as file:
+        encoding = json.detect_encoding(file.read(4))
+    with Path(path).open(encoding=encoding, errors="replace", newline="") as file:
+        opening = list(islice(iter(lambda: file.readline(LONGEST_HEADER), ""), HEADER_SEARCH_LINES))
+        header = _find_header(opening, find_columns)
+        if header is None:
+            raise ValueError(
+                f"{path} has no header row that names {expected}. "
+                "Add one, and save the table as CSV or tab-separated text."
+            )
+        body = chain(opening[header.line :], file)
+        reader = csv.reader(body, delimiter=header.delimiter, skipinitialspace=True)
+        try:
+            for cells in reader:
+                line = header.line + reader.line_num
+                if any(cell.strip() for cell in cells[len(header.cells) :]):
+                    raise ValueError(
+                        f"{path}, line {line}: more cells than the header has. "
+                        f"Put quotes round any cell that contains {header.delimiter!r}."
+                    )
+                if cells != header.cells and any(cell.strip() for cell in cells):
+                    cells += [""] * (len(header.cells) - len(cells))
+                    yield Row(
+                        line, {name: cells[at].strip() for name, at in header.columns.items()}
+                    )
+        except csv.Error as error:
+            line = header.line + reader.line_num
+            raise ValueError(f"{path}, line {line}: {error}. Save it again as CSV.") from None
+
+
+class _Header(NamedTuple):
+    line: int
+    delimiter: str
+    cells: list[str]
+    columns: dict[str, int]
+
+
+def _find_header(lines: list[str], find_columns: ColumnFinder) -> _Header | None:
+    """The first line, and its delimiter, in which `find_columns` finds columns."""
+    for number, line in enumerate(lines, start=1):
+        text = line.replace("\0", "").lstrip("#")
+        # Spaces part the columns only where nothing else does, since headings contain them too.
+        marks = [mark for mark in DELIMITERS if mark in text]
+        for delimiter in marks or (" " if " " in text.strip() else ","):
+            cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True), [])
+            if columns := find_columns(cells):
+                return _Header(number, delimiter, cells, columns)
+    return None
