@@ -60,7 +60,9 @@ def evaluate(
 
     A scene that fails is listed in the result's `failures`, and the others go on.
     """
-    workers = checks.threads(parallel.cores() if jobs is None else jobs)
+    workers = (
+        parallel.cores() if jobs is None else checks.whole(jobs, "jobs", 1, checks.MAX_THREADS)
+    )
     workspace = None if output is None else Workspace(output, force=force)
     plan = Plan(
         read_scenes(scenes) if isinstance(scenes, str | os.PathLike) else list(scenes),

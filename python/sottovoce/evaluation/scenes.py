@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from sottovoce import audio
 from sottovoce.checks import AnyPath
+from sottovoce.tables import Row, read_table
 
 LIST_NAME = "scenes.tsv"
 
@@ -34,8 +35,6 @@ def read_scenes(path: AnyPath) -> list[Scene]:
     The column `scene` names a folder, beside the list, that holds `noisy` and `clean` audio files.
     `condition`, `training`, `sentence`, `sources`, `lips` and `lip_model` are optional.
     """
-    from sottovoce.tables import Row, read_table
-
     table = Path(path) / LIST_NAME if Path(path).is_dir() else Path(path)
 
     @cache  # Most rows name the same training folder.

@@ -1,0 +1,188 @@
+"""A second run does what is missing, and never reuses a result that could have changed."""
+
+import importlib
+import os
+import subprocess
+import sys
+import threading
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pytest
+import soundfile
+
+from sottovoce import evaluation as ev
+from sottovoce.evaluation import fingerprint
+from sottovoce.evaluation.fingerprint import value_digest
+
+RATE = 16000
+
+
+@pytest.fixture
+def redone(scenes, tmp_path):
+    """Evaluates into one folder, and returns how many results it had to compute."""
+
+    def run(method, given=scenes, **options):
+        results = ev.evaluate(
+            given, {"m": method}, tmp_path / "report", **{"scores": "snr"} | options
+        )
+        assert not results.failures
+        return 2 * len(given) - results.reused
+
+    return run
+
+
+def scaled(body, air, rate, gain=1.0):
+    return gain * body
+
+
+def test_only_what_changed_is_redone(redone, scenes, tmp_path):
+    assert redone(scaled, scenes[:4]) == 8
+    assert redone(scaled) == 4
+    assert redone(scaled, seed=1) == 0  # It takes no seed.
+    assert redone(partial(scaled, gain=0.5)) == 6
+    assert redone(partial(scaled, gain=0.5), channels=[1, 0]) == 12
+    assert redone(scaled, scores=["snr", "si_sdr"]) == 12
+    assert redone(scaled) == 0
+    assert redone(scaled, resume=False) == 12
+    (tmp_path / "report/audio/m/hum+0-a.flac").unlink()
+    (tmp_path / "report/audio/m/hum+0-b.flac").write_text("damaged")
+    assert redone(scaled) == 2
+
+
+def test_a_change_that_keeps_a_files_size_and_date_is_seen(redone, scenes, sources):
+    scene = replace(scenes[0], clean=sources / "speech/a.wav")
+    redone(scaled, [scene])
+    before = scene.clean.stat()
+    scene.clean.write_bytes((sources / "speech/b.wav").read_bytes())
+    os.utime(scene.clean, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert scene.clean.stat().st_size == before.st_size
+    assert redone(scaled, [scene]) == 2
+
+
+def test_training_speech_seed_and_our_code_all_count(
+    redone, scenes, sources, sentence, monkeypatch
+):
+    trained = [replace(scenes[0], training=sources / "speech")]
+    assert [redone("nmf", trained), redone("nmf", trained)] == [2, 0]
+    soundfile.write(sources / "speech/c.wav", sentence(5), RATE)
+    assert redone("nmf", trained) == 1
+    assert redone("nmf", trained, seed=1) == 1
+    assert redone("nmf", trained, training="none") == 1
+    monkeypatch.setattr(fingerprint, "package_digest", lambda *_: "edited")
+    assert redone("nmf", trained, training="none") == 1
+
+
+def test_changed_outputs_of_someone_else_are_scored_again(redone, scenes, sources, sentence):
+    given = [replace(scenes[0], name="a")]
+    assert [redone(sources / "speech", given), redone(sources / "speech", given)] == [2, 0]
+    soundfile.write(sources / "speech/a.wav", sentence(5), RATE)
+    assert redone(sources / "speech", given) == 1
+
+
+def test_a_function_that_cannot_be_seen_into_is_always_run(redone):
+    lock = threading.Lock()
+
+    def locked(body, air, rate):
+        with lock:
+            return body
+
+    assert [redone(locked), redone(locked)] == [12, 6]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def f(x): return x * {}",
+        "def f(x, gain={}): return x * gain",
+        "GAIN = {}\ndef f(x): return [GAIN * v for v in x]",
+        "def g(x): return f(x) * {}\ndef f(x): return g(x)",
+        "f = (lambda gain: lambda x: x * gain)({})",
+        "import numpy as np\nW = np.r_[np.zeros(5000), {}, np.zeros(5000)]\ndef f(x): return x @ W",
+        "class F:\n    def __call__(self, x): return x * {}\nf = F()",
+        "class F:\n    def run(self, x): return x * self.gain\no = F(); o.gain = {}; f = o.run",
+        "class B:\n    @property\n    def gain(self): return {}\nclass F(B): pass\nf = F()",
+        "import functools\n@functools.cache\ndef g(): return {}\ndef f(x): return x * g()",
+        "from dataclasses import dataclass\n@dataclass\nclass F:\n    gain: float = {}\nf = F()",
+        "import enum\nclass Mode(enum.Enum):\n    A = {}\ndef f(x): return x * Mode.A.value",
+    ],
+)
+def test_a_digest_sees_every_way_of_changing_a_function(source):
+    def digest_with(number):
+        namespace = {"__name__": "__main__"}
+        exec(source.format(number), namespace)
+        return value_digest(namespace["f"])
+
+    assert None is not digest_with(1) == digest_with(1) != digest_with(2)
+
+
+def test_a_digest_sees_into_the_users_modules(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def method(x):
+        import my_filters
+
+        return my_filters.apply(x)
+
+    digests = []
+    for gain in (1, 1, 22):
+        (tmp_path / "my_filters.py").write_text(f"def apply(x): return {gain} * x")
+        importlib.invalidate_caches()
+        digests.append(value_digest(method))
+        del sys.modules["my_filters"]
+    assert None is not digests[0] == digests[1] != digests[2]
+
+
+KILLED_ON_THE_FIFTH_SCENE = """
+import os, sys, time
+from sottovoce.evaluation import evaluate
+
+def method(body, air, rate, scene):
+    if scene.name == "hum+10-b" and os.getenv("DIE"):
+        while len(open("report/journal.jsonl").readlines()) < 8:
+            time.sleep(0.01)
+        os._exit(9)
+    print(scene.name, flush=True)
+    return body + 1.8 * air
+
+evaluate("scenes", method, "report", jobs=1)
+"""
+
+
+def test_a_killed_run_resumes_where_it_stopped(scenes, tmp_path):
+    def run(**environment):
+        command = [sys.executable, "-c", KILLED_ON_THE_FIFTH_SCENE]
+        options = {"cwd": tmp_path, "env": os.environ | environment, "text": True, "timeout": 300}
+        return subprocess.run(command, stdout=subprocess.PIPE, **options).stdout.split()
+
+    assert len(run(DIE="1")) == 4
+    with (tmp_path / "report/journal.jsonl").open("a") as journal:
+        journal.write('["hum+10-b", "method", {"key": "cut sho')
+    assert run() == ["hum+10-b", "hum+10-c"]
+    assert "missing" not in (tmp_path / "report/tables.tex").read_text()
+
+
+def test_no_input_and_no_strangers_file_is_replaced(scenes, sources, tmp_path):
+    with pytest.raises(ValueError, match="--force"):
+        ev.evaluate(scenes, scaled, sources / "speech")
+    ev.evaluate(scenes, scaled, tmp_path / "report")
+    outputs = tmp_path / "report/audio/scaled"
+    with pytest.raises(ValueError, match="is an input"):
+        ev.evaluate(scenes, {"scaled": scaled, "old": outputs}, tmp_path / "report")
+    with pytest.raises(ValueError, match="is an input"):
+        ev.evaluate(ev.pair_folders(outputs, outputs), scaled, tmp_path / "report", force=True)
+
+
+def test_scene_names_stay_inside_the_output_and_apart(scenes, tmp_path):
+    ev.evaluate([replace(scenes[0], name="../../x")], {"..": scaled}, tmp_path / "report")
+    (written,) = (tmp_path / "report/audio").rglob("*.flac")
+    np.testing.assert_array_equal(
+        soundfile.read(written)[0], soundfile.read(scenes[0].noisy)[0][:, 0]
+    )
+    with pytest.raises(ValueError, match="share a file name"):
+        ev.evaluate(
+            [replace(scenes[0], name=name) for name in ("a?", "A*")], scaled, tmp_path / "two"
+        )
+    with pytest.raises(ValueError, match="listed 2 times"):
+        ev.evaluate(scenes[:1] * 2, scaled)
