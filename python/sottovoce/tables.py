@@ -54,7 +54,7 @@ def read_rows(path: AnyPath, find_columns: ColumnFinder, expected: str) -> Itera
     with Path(path).open("rb") as file:
         encoding = json.detect_encoding(file.read(4))
     with Path(path).open(encoding=encoding, errors="replace", newline="") as file:
-        opening = list(islice(iter(lambda: file.readline(LONGEST_HEADER), ""), HEADER_SEARCH_LINES))
+        opening = list(islice(file, HEADER_SEARCH_LINES))
         header = _find_header(opening, find_columns)
         if header is None:
             raise ValueError(
@@ -91,7 +91,7 @@ class _Header(NamedTuple):
 def _find_header(lines: list[str], find_columns: ColumnFinder) -> _Header | None:
     """The first line, and its delimiter, in which `find_columns` finds columns."""
     for number, line in enumerate(lines, start=1):
-        text = line.replace("\0", "").lstrip("#")
+        text = line[:LONGEST_HEADER].replace("\0", "").lstrip("#")
         # Spaces part the columns only where nothing else does, since headings contain them too.
         marks = [mark for mark in DELIMITERS if mark in text]
         for delimiter in marks or (" " if " " in text.strip() else ","):
