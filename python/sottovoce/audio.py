@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sottovoce import checks, files
 from sottovoce.checks import AnyPath, Floats
@@ -56,10 +57,25 @@ def opened(path: AnyPath) -> Iterator[Any]:
         raise ValueError(f"{path} cannot be read as audio: {error.error_string}") from None
 
 
-def read(path: AnyPath, dtype: str = "float32") -> tuple[Floats, int]:
+def read(path: AnyPath) -> tuple[Floats, int]:
     """A whole file as finite (samples,) or (samples, channels) audio, and its rate."""
     with opened(path) as file:
-        return checks.audio(file.read(dtype=dtype), str(path)), file.samplerate
+        return samples_of(file, str(path)), file.samplerate
+
+
+def samples_of(file: Any, name: str, frames: int = -1, start: int = 0) -> Floats:
+    """The next frames of an `opened` file, which begin at ``start``, as finite samples.
+
+    They are float32 unless the file holds more precision than that.
+    """
+    # NumPy converts integers three times as fast as libsndfile.
+    dtypes = {"PCM_16": "int16", "PCM_32": "float64", "DOUBLE": "float64"}
+    samples = file.read(frames, dtypes.get(file.subtype, "float32"))
+    if samples.dtype.kind == "i":
+        return checks.audio(samples, name)
+    checks.finite(samples, name, start)
+    floats: Floats = samples
+    return floats
 
 
 @contextmanager
@@ -80,7 +96,8 @@ def writer(
 
     def write(samples: Floats) -> None:
         for start in range(0, len(samples), 1 << 16):  # The Vorbis encoder crashes on long blocks.
-            file.write(samples[start : start + (1 << 16)])
+            block = samples[start : start + (1 << 16)]
+            file.write(to_pcm16(block) if file.subtype == "PCM_16" else block)
 
     try:
         with (
@@ -99,6 +116,11 @@ def write(path: AnyPath, samples: Floats, rate: int, subtype: str | None = None)
     """Writes a whole file, in the format that its suffix names. PCM clips and never wraps."""
     with writer(path, rate, samples.shape, subtype) as append:
         append(samples)
+
+
+def to_pcm16(samples: Floats) -> NDArray[np.int16]:
+    pcm: NDArray[np.int16] = np.rint(samples * 32768).clip(-32768, 32767).astype(np.int16)
+    return pcm
 
 
 def output_format(path: AnyPath) -> str:

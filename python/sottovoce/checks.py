@@ -52,9 +52,6 @@ def threads(value: object) -> int:
 
 def finite(array: NDArray[Any], name: str, start: int = 0) -> None:
     """Names the first NaN or infinity. ``start`` is the position of the array's first row."""
-    with np.errstate(all="ignore"):
-        if np.isfinite(array.sum()):  # One pass and no temporary; only overflow misleads it.
-            return
     good = np.isfinite(array)
     if not good.all():
         index = np.unravel_index(good.argmin(), array.shape)

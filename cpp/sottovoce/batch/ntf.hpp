@@ -20,11 +20,17 @@ struct Problem {
   Frozen frozen;                                ///< an empty mask freezes nothing
 };
 
+enum class Updates : bool {
+  kPlain,  ///< The paper's multiplicative updates.
+  kFast,   ///< Extrapolated ones. An iteration that would raise the loss is undone.
+};
+
 struct Options {
   Index iterations = 200;
   double tolerance = 0;  ///< Stop once an iteration lowers the loss by less than this share of it.
   Index threads = 1;
   Monitor monitor;
+  Updates updates = Updates::kPlain;
 };
 
 namespace detail {
@@ -38,9 +44,7 @@ class Packed {
         channels_(static_cast<Index>(problem.powers.size())),
         bins_{0, problem.templates.cols},
         powers_(channels_, problem.activations.rows, bins_.size),
-        gains_(channels_, Sources, bins_.size),
-        templates_(problem.templates.rows, bins_.size),
-        activations_(problem.activations.rows, problem.templates.rows),
+        factors_(channels_, problem.activations.rows, bins_.size, problem.sources),
         frozen_(problem.frozen) {
     frozen_.gains.resize(problem.gains.rows);
     frozen_.templates.resize(problem.templates.rows);
@@ -50,9 +54,7 @@ class Packed {
   }
 
   TensorView<const Real> powers() { return powers_.tensor(); }
-  Model<Real, Sources> model() {
-    return {gains_.tensor(), templates_.matrix(), activations_.matrix(), problem_.sources};
-  }
+  Factors<Real, Sources>& factors() { return factors_; }
   const Frozen& frozen() const { return frozen_; }
   double cells() const {
     return static_cast<double>(channels_ * problem_.activations.rows * bins_.size);
@@ -95,26 +97,45 @@ class Packed {
     for (Index row = 0; row < problem_.gains.rows; ++row) {
       const Index channel = row / Sources;
       visit(frozen_.gains[row], problem_.gains.rows_in({row, 1}),
-            gains_.matrix(channel).rows_in({row % Sources, 1}).cols_in(bins_),
+            factors_.gains.matrix(channel).rows_in({row % Sources, 1}).cols_in(bins_),
             levels_[channel] / levels_[0]);
     }
     for (Index row = 0; row < problem_.templates.rows; ++row) {
       visit(frozen_.templates[row], problem_.templates.rows_in({row, 1}),
-            templates_.matrix().rows_in({row, 1}).cols_in(bins_), 1.0);
+            factors_.templates.matrix().rows_in({row, 1}).cols_in(bins_), 1.0);
     }
-    visit(false, problem_.activations, activations_.matrix().cols_in({0, problem_.templates.rows}),
-          levels_[0]);
+    visit(false, problem_.activations,
+          factors_.activations.matrix().cols_in({0, problem_.templates.rows}), levels_[0]);
   }
 
   const Problem<Real, Sources>& problem_;
   Index channels_;
   Range bins_;
   Buffer<Real> powers_;
-  Buffer<Real> gains_;
-  Buffer<Real> templates_;
-  Buffer<Real> activations_;
+  Factors<Real, Sources> factors_;
   Frozen frozen_;
   std::vector<double> levels_;
+};
+
+/// What extrapolation needs: the last steps, and the way back from one that went too far.
+template <class Real, int Sources>
+struct Extrapolation {
+  explicit Extrapolation(const Factors<Real, Sources>& start) : best(start), steps(start) {
+    steps.fill(1);
+  }
+
+  /// Keeps `factors` if they are `better`, and otherwise restores them and forgets the steps.
+  void settle(Factors<Real, Sources>& factors, bool better) {
+    if (better) {
+      best = factors;
+    } else {
+      factors = best;
+      steps.fill(1);
+    }
+  }
+
+  Factors<Real, Sources> best;
+  Factors<Real, Sources> steps;
 };
 
 }  // namespace detail
@@ -126,23 +147,32 @@ std::vector<double> solve(const Problem<Real, Sources>& problem, const Options& 
   detail::Packed<Real, Sources> packed(problem);
   Team team(
       std::min(options.threads, chunk_count(problem.activations.rows, problem.templates.rows)));
-  Steps<Real, Sources> steps(packed.powers(), packed.model(), packed.frozen(), team);
+  Steps<Real, Sources> steps(packed.powers(), packed.factors().model(), packed.frozen(), team);
+  std::optional<detail::Extrapolation<Real, Sources>> fast;
+  if (options.updates == Updates::kFast) {
+    steps.extrapolate_with(fast.emplace(packed.factors()).steps.model());
+  }
   const Factor first = steps.learns(Factor::kGains) ? Factor::kGains : Factor::kTemplates;
 
   std::vector<double> history;
-  double previous = steps.gather(first) / packed.cells();
+  double loss = steps.gather(first) / packed.cells();
+  bool from_rest = true;  // A step from rest cannot raise the loss, except by rounding.
   for (Index iteration = 1; iteration <= options.iterations; ++iteration) {
     steps.update(first, Exponent::kHalf);
     if (first == Factor::kGains && steps.learns(Factor::kTemplates)) {
-      steps.gather(Factor::kTemplates);
+      steps.template gather<false>(Factor::kTemplates);
       steps.update(Factor::kTemplates, Exponent::kHalf);
     }
-    const double loss =
-        steps.update_activations_and_gather(Exponent::kHalf, first) / packed.cells();
+    const double before = loss;
+    loss = steps.update_activations_and_gather(Exponent::kHalf, first) / packed.cells();
+    const bool kept = !fast || from_rest || loss <= before;
+    if (fast) fast->settle(packed.factors(), kept);
+    if (!kept) loss = steps.gather(first) / packed.cells();
+    from_rest = !kept;
+
     history.push_back(loss);
     if (options.monitor) options.monitor(iteration, loss);
-    if (options.tolerance > 0 && previous - loss <= options.tolerance * previous) break;
-    previous = loss;
+    if (kept && options.tolerance > 0 && before - loss <= options.tolerance * before) break;
   }
   packed.unpack();
   return history;

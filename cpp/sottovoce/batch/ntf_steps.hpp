@@ -1,7 +1,9 @@
 // The three updates of IS-NTF over a whole recording, shared among threads.
 #pragma once
 
+#include <cstdint>
 #include <numeric>
+#include <optional>
 #include <vector>
 
 #include "sottovoce/core/buffer.hpp"
@@ -27,8 +29,30 @@ inline Index chunk_count(Index frames, Index rank) {
   return chunks;
 }
 
-/// Updates `model` in place. `powers` and `model` are laid out as kernels/ntf.hpp asks, with the
-/// gains in one `Buffer`, and the caller may change their values between steps.
+/// Storage for a model, or for anything else of its shape.
+template <class Real, int Sources>
+struct Factors {
+  Factors(Index channels, Index frames, Index bins, const std::array<Range, Sources>& owners)
+      : gains(channels, Sources, bins),
+        templates(owners.back().end(), bins),
+        activations(frames, owners.back().end()),
+        sources(owners) {}
+
+  Model<Real, Sources> model() {
+    return {gains.tensor(), templates.matrix(), activations.matrix(), sources};
+  }
+  void fill(Real value) {
+    for (Buffer<Real>* factor : {&gains, &templates, &activations}) factor->fill(value);
+  }
+
+  Buffer<Real> gains;
+  Buffer<Real> templates;
+  Buffer<Real> activations;
+  std::array<Range, Sources> sources;
+};
+
+/// Updates `model` in place. `powers` and `model` are laid out as kernels/ntf.hpp asks, and the
+/// caller may change their values between steps.
 template <class Real, int Sources>
 class Steps {
  public:
@@ -45,10 +69,15 @@ class Steps {
 
   bool learns(Factor factor) const { return learned(factor).size > 0; }
 
-  /// Gathers the statistics for `update(factor)`, and returns the summed divergence.
+  /// From now on, updates `extrapolate` in place of using their exponent, and keep their last steps
+  /// in `steps`.
+  void extrapolate_with(const Model<Real, Sources>& steps) { last_steps_ = steps; }
+
+  /// Gathers the statistics for `update(factor)`. Returns the summed divergence if `WithLoss`.
+  template <bool WithLoss = true>
   double gather(Factor factor) {
     return sweep([&](Range frames, Index chunk, Index worker) {
-      return accumulate(factor, frames, chunk, worker);
+      return accumulate<WithLoss>(factor, frames, chunk, worker);
     });
   }
 
@@ -58,7 +87,9 @@ class Steps {
     team_.run(parts, [&](Index part, Index /*worker*/) {
       const Range mine = share(rows.size, parts, part);
       for (Index row = rows.first + mine.first; row < rows.first + mine.end(); ++row) {
-        if (!frozen(factor)[row]) apply(total(row), exponent, row_of(factor, row));
+        if (frozen(factor)[row]) continue;
+        advance(total(row), exponent,
+                [&](const auto& model) { return row_of(model, factor, row); });
       }
     });
   }
@@ -74,7 +105,7 @@ class Steps {
   double update_activations_and_gather(Exponent exponent, Factor next) {
     return sweep([&](Range frames, Index chunk, Index worker) {
       update_activations(frames, exponent, worker);
-      return accumulate(next, frames, chunk, worker);
+      return accumulate<true>(next, frames, chunk, worker);
     });
   }
 
@@ -95,9 +126,19 @@ class Steps {
     return {first, std::max<Index>(end - first, 0)};
   }
 
-  MatrixView<Real> row_of(Factor factor, Index row) const {
-    if (factor == Factor::kTemplates) return model_.templates.rows_in({row, 1});
-    return model_.gains[row / Sources].rows_in({row % Sources, 1});
+  static MatrixView<Real> row_of(const Model<Real, Sources>& model, Factor factor, Index row) {
+    if (factor == Factor::kTemplates) return model.templates.rows_in({row, 1});
+    return model.gains[row / Sources].rows_in({row % Sources, 1});
+  }
+
+  /// Updates the part of the model that `part_of(model)` picks.
+  template <class Part>
+  void advance(const Statistics<Real>& stats, Exponent exponent, const Part& part_of) {
+    if (last_steps_) {
+      extrapolate(stats, part_of(*last_steps_), part_of(model_));
+    } else {
+      apply(stats, exponent, part_of(model_));
+    }
   }
 
   static Statistics<Real> pair(Buffer<Real>& buffer, Index i) {
@@ -127,6 +168,7 @@ class Steps {
     return std::accumulate(losses_.begin(), losses_.end(), 0.0);
   }
 
+  template <bool WithLoss>
   double accumulate(Factor factor, Range block, Index chunk, Index worker) {
     const Statistics<Real> stats = pair(sums_, chunk);
     const Range rows = learned(factor);
@@ -135,9 +177,10 @@ class Steps {
     const auto model = model_.frames_in(block);
     Real* scratch = scratch_.matrix().row(worker);
     if constexpr (Sources > 1) {
-      if (factor == Factor::kGains) return accumulate_gains<true>(powers, model, stats, scratch);
+      if (factor == Factor::kGains)
+        return accumulate_gains<WithLoss>(powers, model, stats, scratch);
     }
-    return accumulate_templates<true>(powers, model, rows, stats, scratch);
+    return accumulate_templates<WithLoss>(powers, model, rows, stats, scratch);
   }
 
   void update_activations(Range block, Exponent exponent, Index worker) {
@@ -146,11 +189,12 @@ class Steps {
         pair(frame_sums_, worker).rows_in({0, block.size}).cols_in({0, model.activations.cols});
     stats.clear();
     accumulate_activations(powers_.rows_in(block), model, stats, scratch_.matrix().row(worker));
-    apply(stats, exponent, model.activations);
+    advance(stats, exponent, [&](const auto& whole) { return whole.activations.rows_in(block); });
   }
 
   TensorView<const Real> powers_;
   Model<Real, Sources> model_;
+  std::optional<Model<Real, Sources>> last_steps_;
   Frozen frozen_;
   Team& team_;
   Index chunks_;

@@ -23,6 +23,7 @@ class Buffer {
     return {{storage_.data(), rows_, cols_, stride_}, count_, rows_ * stride_};
   }
   MatrixView<Real> matrix(Index i = 0) { return tensor()[i]; }
+  void fill(Real value) { storage_.setConstant(value); }
 
  private:
   using Storage = Eigen::Array<Real, Eigen::Dynamic, 1>;

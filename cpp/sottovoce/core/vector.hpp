@@ -49,12 +49,12 @@ constexpr Index padded(Index count) {
   return divide_up(count, kLanes<Real>) * kLanes<Real>;
 }
 
-/// Calls `block(first, size)` over [0, count) in blocks of `Size` and one shorter remainder.
+/// Calls `block(first, size)` over [0, count) in blocks of `Size`, then of half that, and so on.
 /// `size` is a compile-time constant, which lets each block live in registers.
 template <int Size, class Block>
 EIGEN_ALWAYS_INLINE void in_blocks(Index count, const Block& block, Index first = 0) {
   for (; first + Size <= count; first += Size) block(first, std::integral_constant<int, Size>{});
-  if constexpr (Size > 1) in_blocks<Size - 1>(count, block, first);
+  if constexpr (Size > 1) in_blocks<(Size + 1) / 2>(count, block, first);
 }
 
 }  // namespace sottovoce
@@ -67,4 +67,11 @@ EIGEN_ALWAYS_INLINE void in_blocks(Index count, const Block& block, Index first 
 #else
 #define SOTTOVOCE_UNROLL
 #define SOTTOVOCE_FLATTEN
+#endif
+
+/// Put before a plain loop over lanes. GCC would unroll it first and then fail to vectorise it.
+#if defined(__GNUC__) && !defined(__clang__)
+#define SOTTOVOCE_VECTORISE _Pragma("GCC unroll 1")
+#else
+#define SOTTOVOCE_VECTORISE
 #endif

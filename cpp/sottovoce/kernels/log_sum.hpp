@@ -40,6 +40,7 @@ class LogSum {
   EIGEN_ALWAYS_INLINE void strip_exponents(Vector<Real>& values) {
     Bits bits[kLanes<Real>];
     std::memcpy(bits, values.data(), sizeof bits);
+    SOTTOVOCE_VECTORISE
     for (int lane = 0; lane < kLanes<Real>; ++lane) {
       exponents_[lane] += static_cast<Signed>((bits[lane] >> kFractionBits) - kBias);
       bits[lane] = (bits[lane] & kFraction) | (kBias << kFractionBits);

@@ -14,35 +14,47 @@ enum class Write : bool { kAssign, kAdd };
 
 namespace detail {
 
-template <Write Mode, int Rows, int Vectors, class Real>
+template <int Rows, int Vectors, class Real, class Finish>
 EIGEN_ALWAYS_INLINE void multiply_block(StridedView<const Real> left, MatrixView<const Real> right,
-                                        MatrixView<Real> out) {
+                                        Index row, Index col, Finish& finish) {
   constexpr Index kStep = kLanes<Real>;
   Vector<Real> sums[Rows][Vectors];
   SOTTOVOCE_UNROLL
   for (int r = 0; r < Rows; ++r) {
     SOTTOVOCE_UNROLL
-    for (int v = 0; v < Vectors; ++v) {
-      sums[r][v] = Mode == Write::kAdd ? load(&out(r, v * kStep)) : Vector<Real>::Zero();
-    }
+    for (int v = 0; v < Vectors; ++v) sums[r][v] = finish.start(row + r, col + v * kStep);
   }
   for (Index k = 0; k < left.cols; ++k) {
-    Vector<Real> row[Vectors];
+    Vector<Real> vectors[Vectors];
     SOTTOVOCE_UNROLL
-    for (int v = 0; v < Vectors; ++v) row[v] = load(&right(k, v * kStep));
+    for (int v = 0; v < Vectors; ++v) vectors[v] = load(&right(k, col + v * kStep));
     SOTTOVOCE_UNROLL
     for (int r = 0; r < Rows; ++r) {
-      const Real scalar = left(r, k);
+      const Real scalar = left(row + r, k);
       SOTTOVOCE_UNROLL
-      for (int v = 0; v < Vectors; ++v) sums[r][v] += scalar * row[v];
+      for (int v = 0; v < Vectors; ++v) sums[r][v] += scalar * vectors[v];
     }
   }
-  SOTTOVOCE_UNROLL
-  for (int r = 0; r < Rows; ++r) {
-    SOTTOVOCE_UNROLL
-    for (int v = 0; v < Vectors; ++v) store(&out(r, v * kStep), sums[r][v]);
-  }
+  finish(row, col, sums);
 }
+
+template <Write Mode, class Real>
+struct Store {
+  EIGEN_ALWAYS_INLINE Vector<Real> start(Index row, Index col) const {
+    return Mode == Write::kAdd ? load(&out(row, col)) : Vector<Real>::Zero();
+  }
+
+  template <int Rows, int Vectors>
+  EIGEN_ALWAYS_INLINE void operator()(Index row, Index col, Vector<Real> (&sums)[Rows][Vectors]) {
+    SOTTOVOCE_UNROLL
+    for (int r = 0; r < Rows; ++r) {
+      SOTTOVOCE_UNROLL
+      for (int v = 0; v < Vectors; ++v) store(&out(row + r, col + v * kLanes<Real>), sums[r][v]);
+    }
+  }
+
+  MatrixView<Real> out;
+};
 
 template <int Rows, int Cols, class Real>
 EIGEN_ALWAYS_INLINE void dot_block(MatrixView<const Real> left, MatrixView<const Real> right,
@@ -73,18 +85,26 @@ EIGEN_ALWAYS_INLINE void dot_block(MatrixView<const Real> left, MatrixView<const
 
 }  // namespace detail
 
+/// Forms `left right` block by block. Each vector of sums begins as `finish.start(row, col)`, and
+/// each block goes to `finish(row, col, sums)` while it is still in registers.
+template <class Real, class Finish>
+EIGEN_ALWAYS_INLINE void multiply_into(StridedView<const Real> left, MatrixView<const Real> right,
+                                       Finish& finish) {
+  in_blocks<kBlockVectors>(right.cols / kLanes<Real>, [&](Index vector, auto vectors) {
+    in_blocks<kBlockRows>(left.rows, [&](Index row, auto rows) {
+      detail::multiply_block<decltype(rows)::value, decltype(vectors)::value, Real>(
+          left, right, row, vector * kLanes<Real>, finish);
+    });
+  });
+}
+
 /// out = left right, or out += left right.
 template <Write Mode, class Real>
 EIGEN_DONT_INLINE SOTTOVOCE_FLATTEN void multiply(StridedView<const Real> left,
                                                   MatrixView<const Real> right,
                                                   MatrixView<Real> out) {
-  in_blocks<kBlockVectors>(out.cols / kLanes<Real>, [&](Index vector, auto vectors) {
-    const Range cols{vector * kLanes<Real>, vectors * kLanes<Real>};
-    in_blocks<kBlockRows>(out.rows, [&](Index row, auto rows) {
-      detail::multiply_block<Mode, decltype(rows)::value, decltype(vectors)::value, Real>(
-          left.rows_in({row, rows}), right.cols_in(cols), out.rows_in({row, rows}).cols_in(cols));
-    });
-  });
+  detail::Store<Mode, Real> finish{out};
+  multiply_into(left.rows_in({0, out.rows}), right.cols_in({0, out.cols}), finish);
 }
 
 /// out += left rightᵀ

@@ -9,9 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 from sottovoce import checks
 from sottovoce._native import native
 from sottovoce.checks import Floats
+from sottovoce.kernels.ntf_start import mean_spectrum, start_factors
 
 MAX_RANK = 1024
 MAX_CELLS = 1 << 31
+UPDATES = ("fast", "plain")
+_SKETCH_STRIDE, _SKETCH_ITERATIONS = 4, 20
 
 #: Called with the iteration, counted from 1, and its loss. An exception abandons the fit.
 Progress = Callable[[int, float], object]
@@ -55,6 +58,7 @@ def is_nmf(
     templates: ArrayLike | None = None,
     activations: ArrayLike | None = None,
     frozen: ArrayLike = False,
+    updates: str = "fast",
     seed: int | None = 0,
     progress: Progress | None = None,
 ) -> NmfFit:
@@ -66,14 +70,27 @@ def is_nmf(
         templates: A (bins, k) start for the first k templates. The rest start at random.
         activations: A (k, frames) start for the first k activations.
         frozen: True keeps the given templates as they are; a (rank,) mask keeps those it marks.
+        updates: "plain" is the paper's multiplicative updates. "fast" extrapolates them, and
+            starts from a sketch: a short fit to every fourth frame. The loss never rises.
     """
     power = _powers(power, "power", "bins, frames")
-    start = _Start(power, rank, templates, activations, seed)
-    mask = _mask(frozen, start.given, start.rank, "frozen")
-    loss = native.is_nmf(
-        power.T, start.templates, start.activations, mask, *_run(iterations, tol, threads), progress
-    )
-    return NmfFit(start.templates.T, start.activations.T, loss)
+    run = _run(iterations, tol, threads, updates)
+    bins, frames = power.shape
+    given = _templates(templates, "templates", bins)
+    count = given.shape[1]
+    rank = checks.whole((count or 20) if rank is None else rank, "rank", max(count, 1), MAX_RANK)
+    mask = _mask(frozen, count, rank, "frozen")
+    rows = _activations(activations, rank, frames)
+    # Four frames a template are enough for the sketch to be worth its time.
+    if updates == "fast" and not count and not len(rows) and frames >= 4 * rank * _SKETCH_STRIDE:
+        sample = power[:, ::_SKETCH_STRIDE]
+        given = is_nmf(sample, rank, _SKETCH_ITERATIONS, threads=threads, seed=seed).templates
+        # A zero would never grow to fit what only the other frames hold.
+        spectrum = mean_spectrum(power)
+        given = given + 1e-6 * (spectrum / spectrum.mean())[:, None]
+    w, h = start_factors(power, rank, given, rows, seed)
+    loss = native.is_nmf(power.T, w, h, mask, *run, progress)
+    return NmfFit(w.T, h.T, loss)
 
 
 def is_ntf(
@@ -89,6 +106,7 @@ def is_ntf(
     gains: ArrayLike | None = None,
     frozen_templates: ArrayLike = True,
     frozen_gains: ArrayLike = (True, False),
+    updates: str = "plain",
     seed: int | None = 0,
     progress: Progress | None = None,
 ) -> NtfFit:
@@ -105,78 +123,32 @@ def is_ntf(
         gains: A (channels, 2, bins) start, or anything that broadcasts to it.
         frozen_templates: True freezes the speech's; a (rank,) mask freezes those it marks.
         frozen_gains: A mask that broadcasts to (channels, 2).
+        updates: As in `is_nmf`, but with no sketch.
     """
     powers = _powers(powers, "powers", "channels, bins, frames")
-    channels, bins, _ = powers.shape
+    run = _run(iterations, tol, threads, updates)
+    channels, bins, frames = powers.shape
     checks.whole(channels, "The number of channels, powers.shape[0],", 1, checks.MAX_CHANNELS)
-    given = _factor(speech_templates, "speech_templates", "bins, rank", bins)
-    speech_rank = given.shape[1]
-    if noise_templates is not None:
-        given = np.hstack([given, _factor(noise_templates, "noise_templates", "bins, rank", bins)])
-    if noise_rank is None:
-        noise_rank = given.shape[1] - speech_rank or 20
-    rank = speech_rank + checks.whole(noise_rank, "noise_rank", 1, MAX_RANK)
-
-    start = _Start(powers[0], rank, given, activations, seed)
-    if gains is None:
-        spectra = np.array([_mean_spectrum(power) for power in powers])
-        speech = np.broadcast_to(np.eye(channels, 1), spectra.shape)
-        gains = np.stack([speech, spectra / spectra[0]], axis=1)
-    start_gains = _broadcast(gains, (channels, 2, bins), "gains")
-    start_gains = checks.non_negative_array(start_gains, "gains", "channels, 2, bins")
-    start_gains = np.array(start_gains, powers.dtype, order="C")
-    loss = native.is_ntf(
-        powers.swapaxes(1, 2),
-        start_gains,
-        start.templates,
-        start.activations,
-        speech_rank,
+    speech = _templates(np.asarray(speech_templates), "speech_templates", bins)
+    noise = _templates(noise_templates, "noise_templates", bins)
+    speech_rank = checks.whole(speech.shape[1], "The number of speech templates", 1, MAX_RANK)
+    noise_rank = (noise.shape[1] or 20) if noise_rank is None else noise_rank
+    rank = speech_rank + checks.whole(noise_rank, "noise_rank", max(noise.shape[1], 1), MAX_RANK)
+    masks = (
         np.array(_broadcast(frozen_gains, (channels, 2), "frozen_gains"), bool, order="C"),
         _mask(frozen_templates, speech_rank, rank, "frozen_templates"),
-        *_run(iterations, tol, threads),
-        progress,
     )
-    return NtfFit(start.templates.T, start.activations.T, loss, start_gains, speech_rank)
 
-
-class _Start:
-    """Fresh factors in the solver's layout: what was given, then noise at the data's level."""
-
-    def __init__(
-        self,
-        power: Floats,
-        rank: int | None,
-        templates: ArrayLike | None,
-        activations: ArrayLike | None,
-        seed: int | None,
-    ) -> None:
-        bins, frames = power.shape
-        given: Floats = np.empty((0, bins))
-        if templates is not None:
-            given = _factor(templates, "templates", "bins, rank", bins).T
-        self.given = len(given)
-        rank = (self.given or 20) if rank is None else rank
-        self.rank = checks.whole(rank, "rank", max(self.given, 1), MAX_RANK)
-
-        random = np.random.default_rng(seed)
-        spectrum = _mean_spectrum(power)
-        level = spectrum.mean()
-        shapes = random.uniform(0.1, 1.9, (self.rank, bins)) * (spectrum / level)
-        shapes[: self.given] = given
-        sizes = shapes.mean(axis=1)
-        weights = random.uniform(0.1, 1.9, (frames, self.rank))
-        weights *= level / self.rank / np.where(sizes > 0, sizes, 1)
-        if activations is not None:
-            rows = _factor(activations, "activations", "rank, frames", frames)
-            checks.whole(len(rows), "The number of activations", 1, self.rank)
-            weights[:, : len(rows)] = rows.T
-        self.templates = shapes.astype(power.dtype)
-        self.activations = weights.astype(power.dtype)
-
-
-def _mean_spectrum(power: Floats) -> Floats:
-    spectrum: Floats = power.mean(axis=1, dtype=np.float64)
-    return spectrum + (1e-12 * spectrum.mean() or 1e-12)
+    rows = _activations(activations, rank, frames)
+    w, h = start_factors(powers[0], rank, np.hstack([speech, noise]), rows, seed)
+    if gains is None:
+        spectra = np.array([mean_spectrum(power) for power in powers])
+        body_only = np.broadcast_to(np.eye(channels, 1), spectra.shape)
+        gains = np.stack([body_only, spectra / spectra[0]], axis=1)
+    gains = _broadcast(gains, (channels, 2, bins), "gains")
+    a = checks.non_negative_array(gains, "gains", "channels, 2, bins").astype(powers.dtype, "C")
+    loss = native.is_ntf(powers.swapaxes(1, 2), a, w, h, speech_rank, *masks, *run, progress)
+    return NtfFit(w.T, h.T, loss, a, speech_rank)
 
 
 def _powers(value: ArrayLike, name: str, axes: str) -> Floats:
@@ -186,14 +158,22 @@ def _powers(value: ArrayLike, name: str, axes: str) -> Floats:
     return checks.non_negative_array(array, name, axes)
 
 
-def _factor(value: ArrayLike, name: str, axes: str, size: int) -> Floats:
-    """A factor whose axis other than "rank" is ``size`` long."""
-    factor = checks.non_negative_array(value, name, axes)
-    if factor.shape[axes.startswith("rank")] != size:
-        raise ValueError(
-            f"{name} must be ({axes}) and match the data's {size}, not {factor.shape}."
-        )
-    return factor
+def _templates(value: ArrayLike | None, name: str, bins: int) -> Floats:
+    if value is None:
+        return np.empty((bins, 0), np.float32)
+    templates = checks.non_negative_array(value, name, "bins, rank")
+    if len(templates) != bins:
+        raise ValueError(f"{name} must be ({bins}, rank) to match the data, not {templates.shape}.")
+    return templates
+
+
+def _activations(value: ArrayLike | None, rank: int, frames: int) -> Floats:
+    if value is None:
+        return np.empty((0, frames), np.float32)
+    rows = checks.non_negative_array(value, "activations", "rank, frames")
+    if len(rows) > rank or rows.shape[1] != frames:
+        raise ValueError(f"activations must be (at most {rank}, {frames}), not {rows.shape}.")
+    return rows
 
 
 def _broadcast(value: ArrayLike, shape: tuple[int, ...], name: str) -> NDArray[np.generic]:
@@ -210,5 +190,7 @@ def _mask(frozen: ArrayLike, given: int, rank: int, name: str) -> NDArray[np.boo
     return mask.copy() if mask.ndim else mask & (np.arange(rank) < given)
 
 
-def _run(iterations: int, tol: float, threads: int) -> tuple[int, float, int]:
-    return checks.iterations(iterations), checks.non_negative(tol, "tol"), checks.threads(threads)
+def _run(iterations: int, tol: float, threads: int, updates: str) -> tuple[int, float, int, bool]:
+    checks.one_of(updates, "updates", UPDATES)
+    tol = checks.non_negative(tol, "tol")
+    return checks.iterations(iterations), tol, checks.threads(threads), updates == "fast"

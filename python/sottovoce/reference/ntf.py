@@ -73,3 +73,36 @@ def is_nmf(power: ArrayLike, start: NmfFit, iterations: int, frozen: ArrayLike =
         x = w @ h + MODEL_FLOOR * level
         loss.append(divergence(v, x))
     return NmfFit(w, h, np.array(loss))
+
+
+def fast_is_nmf(power: ArrayLike, start: NmfFit, iterations: int) -> NmfFit:
+    """`is_nmf` with extrapolated steps. An iteration that raises the loss is undone."""
+    v = np.array(power, np.float64)
+    level = v.mean()
+    v = np.maximum(v, POWER_FLOOR * level)
+
+    def model(w: Floats, h: Floats) -> Floats:
+        x: Floats = w @ h + MODEL_FLOOR * level
+        return x
+
+    def extrapolated(ratio: Floats, last: Floats) -> Floats:
+        reach = np.clip(1 + 16 * (ratio - 1), 0.5, 2)
+        step: Floats = ratio * np.clip(last, np.minimum(reach, 1), np.maximum(reach, 1)) ** 0.75
+        return step
+
+    w, h = np.array(start.templates, np.float64), np.array(start.activations, np.float64)
+    w_step: Floats = np.ones_like(w)
+    h_step: Floats = np.ones_like(h)
+    loss = [divergence(v, model(w, h))]
+    for _ in range(iterations):
+        x = model(w, h)
+        w_step = extrapolated((v / x**2) @ h.T / ((1 / x) @ h.T), w_step)
+        new_w = w * w_step
+        x = model(new_w, h)
+        h_step = extrapolated(new_w.T @ (v / x**2) / (new_w.T @ (1 / x)), h_step)
+        if divergence(v, model(new_w, h * h_step)) <= loss[-1]:
+            w, h = new_w, h * h_step
+        else:
+            w_step, h_step = np.ones_like(w), np.ones_like(h)
+        loss.append(divergence(v, model(w, h)))
+    return NmfFit(w, h, np.array(loss[1:]))
