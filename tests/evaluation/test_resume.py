@@ -139,7 +139,7 @@ import os, sys, time
 from sottovoce.evaluation import evaluate
 
 def method(body, air, rate, scene):
-    if scene.name == "hum+10-b" and os.getenv("DIE"):
+    if scene.name in {"hum+10-b", "or", "a", "few", "others"} and os.getenv("DIE"):
         while len(open("report/journal.jsonl").readlines()) < 8:
             time.sleep(0.01)
         os._exit(9)

@@ -16,7 +16,7 @@ def touch(folder, *names):
     [
         "scene\tcondition\ttraining\n007\t+10\tquiet\ncafé 2\t-5,5\t\n",
         "\ufeffMy scenes;;\r\n Scene ;CONDITION;Training\r\n;;\r\n007;+10;quiet\r\ncafé 2;-5,5\r\n",
-        'training,note,scene,condition\nquiet,x,007,+10\n,,café 2,"-5,5"\n',
+        'training,sources,scene,condition\nquiet,1.0,007,+10\n,,café 2,"-5,5"\n',
     ],
 )
 def test_a_scene_list_is_read_however_it_was_saved(tmp_path, text):

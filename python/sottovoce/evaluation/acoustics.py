@@ -10,7 +10,7 @@ from sottovoce.checks import Floats
 
 
 def doubles(value: ArrayLike, name: str) -> Floats:
-    """Finite audio in float64, in which all mixing and scoring is done."""
+    """Finite audio in float64, in which all mixing is done."""
     return checks.audio(value, name).astype(np.float64, copy=False)
 
 
@@ -22,15 +22,20 @@ def convolve(signal: ArrayLike, response: ArrayLike) -> Floats:
             f"The signal has shape {x.shape} and the response {h.shape}. "
             "Give (samples,) and (taps,) or (taps, microphones)."
         )
-    # Overlap-add, so that time grows in step with the signal.
-    size = 1 << max(4 * len(h), 8192).bit_length()
-    step = size - len(h) + 1
-    transfer = np.fft.rfft(h.T, size)
-    heard = np.zeros((*h.shape[1:], len(x) + size))
-    for start in range(0, len(x), step):
-        spectrum = np.fft.rfft(x[start : start + step], size)
-        heard[..., start : start + size] += np.fft.irfft(spectrum * transfer, size)
-    return heard[..., : len(x)].T
+    # Overlap-save, a batch of blocks at a time, so that time grows in step with the signal.
+    lead = len(h) - 1
+    least = min(max(4 * len(h), 1024), len(x) + len(h))
+    size = min(odd << (least // odd).bit_length() for odd in (1, 3, 5))
+    step = size - lead
+    padded = np.concatenate([np.zeros(lead), x, np.zeros(step - len(x) % step)])
+    blocks = np.lib.stride_tricks.sliding_window_view(padded, size)[::step]
+    transfer = np.fft.rfft(h.T, size)[..., None, :]
+    heard = np.empty((*h.shape[1:], len(blocks), step))
+    batch = max(1, (1 << 15) // size)
+    for first in range(0, len(blocks), batch):
+        spectra = np.fft.rfft(blocks[first : first + batch]) * transfer
+        heard[..., first : first + batch, :] = np.fft.irfft(spectra, size)[..., lead:]
+    return heard.reshape(*h.shape[1:], -1)[..., : len(x)].T
 
 
 def moving_source(

@@ -65,6 +65,12 @@ def value_digest(value: object) -> str | None:
 class _Fingerprinter(pickle.Pickler):
     """A pickler that writes out the content of functions, classes and modules, not their names."""
 
+    def persistent_id(self, value: Any) -> Any:
+        """Hides what differs between interpreters: which strings are shared, and a set's order."""
+        if type(value) in (set, frozenset) and all(type(item) is str for item in value):
+            return sorted(value)
+        return value.encode(errors="surrogatepass") if type(value) is str else None
+
     def reducer_override(self, value: Any) -> Any:
         if value is tuple:
             return NotImplemented
@@ -75,10 +81,7 @@ class _Fingerprinter(pickle.Pickler):
 
 def _content(value: Any) -> object:
     if isinstance(value, CodeType):
-        constants = [
-            sorted(map(repr, c)) if isinstance(c, frozenset) else c for c in value.co_consts
-        ]
-        return value.co_code, value.co_names, value.co_varnames, constants
+        return value.co_code, *map(list, (value.co_names, value.co_varnames, value.co_consts))
     if isinstance(value, ModuleType):
         return value.__name__, _release(value.__name__) or _members(value)
     if isinstance(value, FunctionType):

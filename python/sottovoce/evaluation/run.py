@@ -57,6 +57,7 @@ def evaluate(
         jobs: How many scenes run at once, on threads. By default, one for each core.
         executor: Runs the scenes instead: a process pool, or a cluster that sees the same files.
         force: Allows an output folder that holds other files.
+        progress: Shows a bar on a terminal.
 
     A scene that fails is listed in the result's `failures`, and the others go on.
     """

@@ -45,7 +45,9 @@ def read_scenes(path: AnyPath) -> list[Scene]:
         cells, place = row.cells, f"{table}, line {row.line}"
         if not cells["scene"]:
             raise ValueError(f"{place} names no scene. Fill in its folder, or delete the row.")
-        if not re.fullmatch(r"[1-9]\d?|", cells.get("sources", "")):
+        # Tables with empty cells often come back with "2.0" for 2.
+        sources = re.fullmatch(r"([1-9]\d?)([.,]0*)?", cells.get("sources") or "1")
+        if not sources:
             raise ValueError(f"{place}: sources is {cells['sources']!r}. Give a count, such as 2.")
         folder = table.parent / cells["scene"].replace("\\", "/")
         found = AudioFolder(folder, recursive=False)
@@ -57,7 +59,7 @@ def read_scenes(path: AnyPath) -> list[Scene]:
             cells.get("condition", ""),
             beside(cells.get("training", "")),
             cells.get("sentence", ""),
-            int(cells.get("sources") or 1),
+            int(sources[1]),
             beside(cells.get("lips", "")),
             beside(cells.get("lip_model", "")),
         )

@@ -19,21 +19,26 @@ from sottovoce.evaluation.acoustics import doubles
 # Ratios stop here, so that one perfect or silent estimate cannot make a mean infinite.
 LIMIT_DB = 100.0
 BSS_FILTER_TAPS = 512
+ROW = 2048
 
 
 def snr(reference: ArrayLike, estimate: ArrayLike) -> float:
     """10 log10(‖s‖² / ‖ŝ - s‖²) in dB, with no gain or delay fitted."""
     s, y = _pair(reference, estimate)
-    return _decibels(_energy(s), _energy(y - s)) if s.any() else math.nan
+    speech = _energy(s)
+    return _decibels(speech, _energy(y - s)) if speech else math.nan
 
 
 def si_sdr(reference: ArrayLike, estimate: ArrayLike) -> float:
     """Scale-invariant SDR in dB: the SNR against the best-fitting multiple of the reference."""
     s, y = _pair(reference, estimate)
-    if not s.any():
+    speech = _energy(s)
+    if not speech:
         return math.nan
-    target = s * (_dot(s, y) / _energy(s))
-    return _decibels(_energy(target), _energy(y - target))
+    gain = _dot(s, y) / speech
+    error = gain * s
+    error -= y
+    return _decibels(gain**2 * speech, _energy(error))
 
 
 def segmental_snr(reference: ArrayLike, estimate: ArrayLike, rate: int) -> float:
@@ -49,7 +54,9 @@ def segmental_snr(reference: ArrayLike, estimate: ArrayLike, rate: int) -> float
     heard = speech > 0
     if not heard.any():
         return math.nan
-    return float(-10 * np.log10(np.clip(noise[heard] / speech[heard], 10**-3.5, 10)).mean())
+    return float(
+        -10 * np.log10(np.clip(noise[heard] / speech[heard], 10**-3.5, 10)).mean(dtype=float)
+    )
 
 
 def spectral_match(reference: ArrayLike, estimate: ArrayLike, rate: int) -> float:
@@ -63,10 +70,16 @@ def spectral_match(reference: ArrayLike, estimate: ArrayLike, rate: int) -> floa
     if len(s) < length or not s.any():
         return math.nan
 
+    taper = np.hamming(length)
+
     def unit_magnitudes(signal: Floats) -> Floats:
         frames = np.lib.stride_tricks.sliding_window_view(signal, length)[:: length // 2]
-        magnitudes: Floats = np.abs(np.fft.rfft(frames * np.hamming(length))).ravel()
-        return magnitudes / (math.sqrt(_energy(magnitudes)) or 1.0)
+        magnitudes = np.empty((len(frames), length // 2 + 1))
+        for start in range(0, len(frames), 128):  # a block at a time, which stays in cache
+            block = slice(start, start + 128)
+            np.abs(np.fft.rfft(frames[block] * taper), out=magnitudes[block])
+        magnitudes /= math.sqrt(_energy(magnitudes.ravel())) or 1.0
+        return magnitudes.ravel()
 
     return _decibels(1.0, _energy(unit_magnitudes(s) - unit_magnitudes(y))) / 2
 
@@ -81,7 +94,7 @@ def stoi(reference: ArrayLike, estimate: ArrayLike, rate: int) -> float:
         return math.nan
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Not enough STFT frames")
-        value = float(pystoi.stoi(s, y, rate))
+        value = float(pystoi.stoi(s.astype(float), y.astype(float), rate))
     too_little_speech = 1e-5
     return math.nan if value == too_little_speech else value
 
@@ -165,7 +178,7 @@ SCORES = {
 
 
 def _pair(reference: ArrayLike, estimate: ArrayLike) -> tuple[Floats, Floats]:
-    s, y = doubles(reference, "reference"), doubles(estimate, "estimate")
+    s, y = checks.audio(reference, "reference"), checks.audio(estimate, "estimate")
     if s.ndim != 1 or s.shape != y.shape:
         raise ValueError(
             f"The reference has shape {s.shape} and the estimate {y.shape}. "
@@ -190,8 +203,10 @@ def _long_and_loud_enough(sources: Floats) -> bool:
 
 
 def _dot(a: Floats, b: Floats) -> float:
-    # BLAS would start threads of its own, and its sum would depend on how many.
-    return float(np.einsum("i,i->", a, b))
+    """Summed in short rows: that keeps float32 accurate, and keeps BLAS from starting threads."""
+    whole = len(a) - len(a) % ROW
+    rows = np.vecdot(a[:whole].reshape(-1, ROW), b[:whole].reshape(-1, ROW))
+    return float(rows.sum(dtype=np.float64) + a[whole:] @ b[whole:])
 
 
 def _energy(signal: Floats) -> float:

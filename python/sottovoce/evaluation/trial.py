@@ -122,8 +122,8 @@ class _Runner:
 
     def _score(self, recording: Recording, output: Floats) -> dict[str, float]:
         """Each score's mean over the sources. A lone output is scored against every one."""
-        sources = recording.clean.T.astype(np.float64, order="C")
-        pairs = list(zip(sources, itertools.cycle(output.T.astype(np.float64, order="C"))))
+        sources = np.ascontiguousarray(recording.clean.T)
+        pairs = list(zip(sources, itertools.cycle(np.ascontiguousarray(output.T))))
         return {
             name: sum(SCORES[name].compute(s, y, recording.rate) for s, y in pairs) / len(pairs)
             for name in self.trial.scores
