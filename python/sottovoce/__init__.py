@@ -7,21 +7,37 @@ from sottovoce._native import INSTRUCTION_SET
 from sottovoce._version import __version__
 from sottovoce.denoising.pipeline import denoise
 from sottovoce.denoising.speech_model import SpeechModel
+from sottovoce.kernels.demixing import Demixing, minimal_distortion, order_bins, project_back
+from sottovoce.kernels.ica import auxiva, guided_ica, ilrma, pham_ica
 from sottovoce.kernels.ntf import NmfFit, NtfFit, is_nmf, is_ntf
+from sottovoce.kernels.pchip import pchip
 from sottovoce.kernels.semi_bss import SemiBssFit, semi_bss
+from sottovoce.separation.blind import Separation, separate, separate_spectra
 from sottovoce.stft import istft, stft
 
 __all__ = [
     "INSTRUCTION_SET",
+    "Demixing",
     "NmfFit",
     "NtfFit",
     "SemiBssFit",
+    "Separation",
     "SpeechModel",
     "__version__",
+    "auxiva",
     "denoise",
+    "guided_ica",
+    "ilrma",
     "is_nmf",
     "is_ntf",
     "istft",
+    "minimal_distortion",
+    "order_bins",
+    "pchip",
+    "pham_ica",
+    "project_back",
     "semi_bss",
+    "separate",
+    "separate_spectra",
     "stft",
 ]

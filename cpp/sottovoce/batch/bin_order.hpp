@@ -1,0 +1,185 @@
+// Puts the sources of every bin in the same order, by correlating their envelopes over time.
+//
+// An envelope is a source's share of its bin's power. Neighbouring bins are matched first, then
+// neighbouring pairs, and so on, which needs no starting guess. Each bin is then matched again
+// with all the others, and with ever nearer ones, since a voice's low and high bands differ.
+#pragma once
+
+#include <array>
+#include <bitset>
+#include <complex>
+#include <numeric>
+#include <vector>
+
+#include "sottovoce/core/buffer.hpp"
+#include "sottovoce/core/team.hpp"
+#include "sottovoce/kernels/bin_algebra.hpp"
+#include "sottovoce/kernels/products.hpp"
+
+namespace sottovoce::bss {
+
+/// Entry k is the output that belongs in place k.
+using Order = std::array<Index, kMaxChannels>;
+
+/// The order with the highest Σ_k scores(order[k], k), by dynamic programming over subsets.
+template <class Real>
+Order best_order(MatrixView<const Real> scores) {
+  Real best[1 << kMaxChannels];  // for each set of outputs, put in the first places
+  Index last[1 << kMaxChannels];
+  const unsigned all = (1U << scores.rows) - 1;
+  best[0] = 0;
+  for (unsigned set = 1; set <= all; ++set) {
+    const auto place = static_cast<Index>(std::bitset<kMaxChannels>(set).count()) - 1;
+    last[set] = -1;
+    for (Index output = scores.rows - 1; output >= 0; --output) {
+      if ((set >> output & 1U) == 0) continue;
+      const Real score = best[set ^ (1U << output)] + scores(output, place);
+      if (last[set] < 0 || score > best[set]) best[set] = score, last[set] = output;
+    }
+  }
+  Order order{};
+  for (unsigned set = all, place = scores.rows; set != 0; set ^= 1U << last[set]) {
+    order[--place] = last[set];
+  }
+  return order;
+}
+
+namespace detail {
+
+inline constexpr Index kBandCounts[] = {1, 12, 48, 192};
+inline constexpr Index kRounds = 3;
+
+template <class Real>
+class BinSorter {
+ public:
+  using Spectra = std::vector<StridedView<const std::complex<Real>>>;
+
+  BinSorter(const Spectra& spectra, Team& team)
+      : sources_(static_cast<Index>(spectra.size())),
+        frames_(spectra[0].rows),
+        bins_(spectra[0].cols),
+        team_(team),
+        envelopes_(bins_, sources_, frames_),
+        scratch_(2 * team.size(), sources_, frames_),
+        orders_(bins_) {
+    for (Order& order : orders_) std::iota(order.begin(), order.end(), 0);
+    for_bands(kTaskBins, [&](Range bins, Index /*worker*/) { measure(spectra, bins); });
+  }
+
+  const std::vector<Order>& orders() const { return orders_; }
+
+  /// Matches each odd band of `width` bins, as a whole, with the band below it.
+  void join_pairs(Index width) {
+    for_bands(2 * width, [&](Range bins, Index worker) {
+      const Range upper = overlap(bins, {bins.first + width, width});
+      const MatrixView<Real> lower_sum = scratch_.matrix(2 * worker);
+      const MatrixView<Real> upper_sum = scratch_.matrix(2 * worker + 1);
+      sum({bins.first, bins.size - upper.size}, lower_sum);
+      sum(upper, upper_sum);
+      const Order change = match(upper_sum, lower_sum);
+      for (Index bin = upper.first; bin < upper.end(); ++bin) {
+        const Order old = orders_[bin];
+        for (Index k = 0; k < sources_; ++k) orders_[bin][k] = old[change[k]];
+      }
+    });
+  }
+
+  /// Matches each bin with the others in its band of `width` bins and in the bands on either side.
+  void match_neighbours(Index width) {
+    Buffer<Real> sums(divide_up(bins_, width) + 2, sources_, frames_);
+    const auto band = [&](Index bin, Index step) { return sums.matrix(bin / width + 1 + step); };
+    for (Index round = 0; round < kRounds; ++round) {
+      for_bands(width, [&](Range bins, Index /*worker*/) { sum(bins, band(bins.first, 0)); });
+      for_bands(kTaskBins, [&](Range bins, Index worker) {
+        const MatrixView<Real> others = scratch_.matrix(2 * worker);
+        for (Index bin = bins.first; bin < bins.end(); ++bin) {
+          for (Index k = 0; k < sources_; ++k) {
+            row(others, k) = row(band(bin, -1), k) + row(band(bin, 0), k) + row(band(bin, 1), k) -
+                             row(envelopes_.matrix(bin), orders_[bin][k]);
+          }
+          orders_[bin] = match(envelopes_.matrix(bin), others);
+        }
+      });
+    }
+  }
+
+ private:
+  static constexpr Index kTaskBins = 16;
+  static constexpr double kTiny = 1e-300;
+
+  auto row(MatrixView<Real> matrix, Index r) const {
+    return Eigen::Map<Eigen::Array<Real, Eigen::Dynamic, 1>>(matrix.row(r), frames_);
+  }
+
+  template <class Visit>
+  void for_bands(Index width, const Visit& visit) {
+    team_.run(divide_up(bins_, width), [&](Index band, Index worker) {
+      visit(overlap({0, bins_}, {band * width, width}), worker);
+    });
+  }
+
+  /// Each source's share of the power, less its mean over time, at unit length.
+  void measure(const Spectra& spectra, Range bins) {
+    Eigen::ArrayXXd shares(frames_, sources_);  // A float's square may leave float's range.
+    for (Index bin = bins.first; bin < bins.end(); ++bin) {
+      Eigen::ArrayXd total = Eigen::ArrayXd::Constant(frames_, kTiny);
+      for (Index k = 0; k < sources_; ++k) {
+        for (Index t = 0; t < frames_; ++t) {
+          const std::complex<double> y = spectra[k](t, bin);
+          shares(t, k) = y.real() * y.real() + y.imag() * y.imag();
+        }
+        total += shares.col(k);
+      }
+      const Eigen::ArrayXd over_total = total.inverse();
+      const Eigen::ArrayXd heard = (total - kTiny) * over_total;  // 0 in digital silence, else 1
+      for (Index k = 0; k < sources_; ++k) {
+        auto share = shares.col(k);
+        share *= over_total;
+        share -= heard * (share.sum() / (heard.sum() + kTiny));
+        share *= 1 / (std::sqrt(share.square().sum()) + 1e-9);
+        row(envelopes_.matrix(bin), k) = share.template cast<Real>();
+      }
+    }
+  }
+
+  void sum(Range bins, MatrixView<Real> out) {
+    for (Index k = 0; k < sources_; ++k) {
+      row(out, k).setZero();
+      for (Index bin = bins.first; bin < bins.end(); ++bin) {
+        row(out, k) += row(envelopes_.matrix(bin), orders_[bin][k]);
+      }
+    }
+  }
+
+  Order match(MatrixView<const Real> envelopes, MatrixView<const Real> targets) const {
+    Real correlations[kMaxChannels * kMaxChannels];
+    std::fill_n(correlations, sources_ * sources_, 0);
+    const MatrixView<Real> scores{correlations, sources_, sources_, sources_};
+    add_dot_products<Real>(envelopes, targets, scores);
+    return best_order<Real>(scores);
+  }
+
+  Index sources_;
+  Index frames_;
+  Index bins_;
+  Team& team_;
+  Buffer<Real> envelopes_;  ///< [bin](source, frame)
+  Buffer<Real> scratch_;
+  std::vector<Order> orders_;
+};
+
+}  // namespace detail
+
+/// An order for each bin of `spectra`, [source](frame, bin).
+template <class Real>
+std::vector<Order> order_bins(const std::vector<StridedView<const std::complex<Real>>>& spectra,
+                              Index threads = 1) {
+  const Index bins = spectra[0].cols;
+  Team team(std::min(threads, bins));
+  detail::BinSorter<Real> sorter(spectra, team);
+  for (Index width = 1; width < bins; width *= 2) sorter.join_pairs(width);
+  for (const Index bands : detail::kBandCounts) sorter.match_neighbours(divide_up(bins, bands));
+  return sorter.orders();
+}
+
+}  // namespace sottovoce::bss

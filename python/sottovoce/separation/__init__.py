@@ -1,0 +1,1 @@
+"""Separating talkers: blindly, or with the help of one talker's lips."""

@@ -1,0 +1,86 @@
+"""From an excerpt of a mixture to the filters that separate it, by any of the methods."""
+
+import numpy as np
+
+from sottovoce import checks
+from sottovoce.checks import Floats
+from sottovoce.kernels import ica
+from sottovoce.kernels.demixing import SCALINGS, Demixing
+from sottovoce.separation import auto, microphones
+from sottovoce.separation.separator import Framing, Separator
+from sottovoce.stft import MAX_WINDOW
+
+SOLVERS = {"ica": ica.pham_ica, "auxiva": ica.auxiva, "ilrma": ica.ilrma}
+#: Each method, and the iterations that it makes unless it is told otherwise.
+METHODS = {"auto": 10, "ica": 10, "auxiva": 50, "ilrma": 100}
+NOTABLE_OFFSET = 0.03  # A mean under this share of a channel's deviation is part of the sound.
+
+
+class Learner:
+    """Checks the options of `separate` at once, before a long recording is read."""
+
+    def __init__(
+        self,
+        channels: int,
+        rate: int,
+        *,
+        sources: int | None = None,
+        method: str = "auto",
+        window: int | None = None,
+        iterations: int | None = None,
+        microphone: int = 0,
+        threads: int = 1,
+        scaling: str = "microphone",
+    ) -> None:
+        checks.one_of(method, "method", METHODS)
+        checks.one_of(scaling, "scaling", SCALINGS)
+        self.method, self.scaling = method, scaling
+        self.rate = checks.rate(rate)
+        self.sources = ica.source_count(sources, channels)
+        self.window = None if window is None else checks.whole(window, "window", 16, MAX_WINDOW)
+        self.iterations = METHODS[method] if iterations is None else checks.iterations(iterations)
+        self.microphone = checks.whole(microphone, "microphone", 0, channels - 1)
+        self.threads = checks.threads(threads)
+
+    def learn(self, mixture: Floats) -> Separator:
+        offsets, peaks, levelled = _levelled(mixture)
+        framing = auto.first_framing(self.rate, len(mixture))
+        if self.window is not None:
+            framing = Framing(self.rate, self.window)
+        if len(mixture) < auto.SHORTEST_SECONDS * self.rate or not levelled.any():
+            return self._pass_through(framing, offsets)
+        by_source = self.scaling == "minimal-distortion"
+        references = range(self.sources) if by_source else [self.microphone]
+        microphones.check_signals(levelled, self.sources, references)
+
+        if self.method == "auto":
+            search = auto.Search(levelled, self.rate, self.microphone, self.threads)
+            found = search.run(self.sources, self.window, self.iterations)
+        else:
+            spectra = framing.spectra(levelled)
+            demixing = SOLVERS[self.method](spectra, self.sources, self.iterations, self.threads)
+            found = auto.Estimate.of(demixing, framing, spectra, self.microphone, len(mixture))
+        loudest_first = np.argsort(-np.einsum("tk,tk->k", found.signals, found.signals))
+        matrices = found.demixing.reordered(loudest_first).matrices / peaks
+        filters = Demixing(matrices, self.sources).filters(self.scaling, self.microphone)
+        return Separator(filters, found.framing, offsets)
+
+    def _pass_through(self, framing: Framing, offsets: Floats) -> Separator:
+        """With nothing to learn from, the first output is the microphone and the rest are silent."""
+        filters = np.zeros((framing.window // 2 + 1, self.sources, len(offsets)), complex)
+        filters[:, 0, self.microphone] = 1
+        return Separator(filters, framing, np.zeros_like(offsets))
+
+
+def _levelled(mixture: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each channel's offset and peak, and the mixture without them, in float32."""
+    channels = np.array(mixture.T, np.float64, order="C")
+    means = channels.sum(axis=1) / max(len(mixture), 1)
+    channels -= means[:, None]
+    peaks = np.abs(channels).max(axis=1, initial=0)
+    constant = peaks <= 1e-12 * np.abs(means)
+    peaks[constant], channels[constant] = 1, 0
+    channels /= peaks[:, None]
+    deviations = peaks * np.linalg.norm(channels, axis=1) / np.sqrt(max(len(mixture), 1))
+    offsets = np.where(np.abs(means) > NOTABLE_OFFSET * deviations, means, 0)
+    return offsets.astype(mixture.dtype), peaks, channels.astype(np.float32).T
