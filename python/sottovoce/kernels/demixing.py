@@ -36,7 +36,7 @@ class Demixing:
     def apply(
         self, spectra: ArrayLike, scaling: str = "microphone", microphone: int = 0
     ) -> Complexes:
-        """The (sources, bins, frames) in (channels, bins, frames) spectra, scaled as in `filters`."""
+        """The sources in ``spectra``, (sources, bins, frames), scaled as `filters` describes."""
         return apply_filters(self.filters(scaling, microphone), spectra)
 
     def reordered(self, order: ArrayLike) -> "Demixing":

@@ -66,7 +66,7 @@ class Learner:
         return Separator(filters, found.framing, offsets)
 
     def _pass_through(self, framing: Framing, offsets: Floats) -> Separator:
-        """With nothing to learn from, the first output is the microphone and the rest are silent."""
+        """With nothing to learn from, the first output is the microphone and the rest silence."""
         filters = np.zeros((framing.window // 2 + 1, self.sources, len(offsets)), complex)
         filters[:, 0, self.microphone] = 1
         return Separator(filters, framing, np.zeros_like(offsets))
