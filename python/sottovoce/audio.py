@@ -1,5 +1,6 @@
 """Audio files through soundfile, and resampling through soxr."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -46,15 +47,27 @@ def find(paths: Iterable[AnyPath]) -> list[Path]:
 
 
 @contextmanager
-def opened(path: AnyPath) -> Iterator[Any]:
-    """A `soundfile.SoundFile` to read. Failures, now or while decoding, name the file."""
+def naming(name: AnyPath) -> Iterator[None]:
+    """Turns libsndfile's failures to read into errors that name the input."""
     import soundfile
 
     try:
-        with Path(path).open("rb") as raw, soundfile.SoundFile(raw.fileno(), closefd=False) as file:
-            yield file
+        yield
     except soundfile.LibsndfileError as error:
-        raise ValueError(f"{path} cannot be read as audio: {error.error_string}") from None
+        raise ValueError(f"{name} cannot be read as audio: {error.error_string}") from None
+
+
+@contextmanager
+def opened(path: AnyPath) -> Iterator[Any]:
+    """A `soundfile.SoundFile` to read. Python opens it, because its errors give the cause."""
+    import soundfile
+
+    with (
+        naming(path),
+        Path(path).open("rb") as raw,
+        soundfile.SoundFile(os.dup(raw.fileno())) as file,
+    ):
+        yield file
 
 
 def read(path: AnyPath) -> tuple[Floats, int]:
@@ -70,12 +83,21 @@ def samples_of(file: Any, name: str, frames: int = -1, start: int = 0) -> Floats
     """
     # NumPy converts integers three times as fast as libsndfile.
     dtypes = {"PCM_16": "int16", "PCM_32": "float64", "DOUBLE": "float64"}
-    samples = file.read(frames, dtypes.get(file.subtype, "float32"))
+    with naming(name):
+        samples = file.read(frames, dtypes.get(file.subtype, "float32"))
     if samples.dtype.kind == "i":
         return checks.audio(samples, name)
     checks.finite(samples, name, start)
     floats: Floats = samples
     return floats
+
+
+def chunks_of(file: Any, name: str, size: int) -> Iterator[Floats]:
+    """The rest of an `opened` file, as (frames, channels) chunks."""
+    start = 0
+    while len(chunk := samples_of(file, name, size, start)):
+        yield chunk.reshape(len(chunk), -1)
+        start += len(chunk)
 
 
 @contextmanager
@@ -104,7 +126,7 @@ def writer(
             files.atomic(path) as partial,
             partial.open("w+b") as raw,
             soundfile.SoundFile(
-                raw.fileno(), "w", rate, channels, subtype, format=container, closefd=False
+                os.dup(raw.fileno()), "w", rate, channels, subtype, format=container
             ) as file,
         ):
             yield write
@@ -149,3 +171,15 @@ def resample(samples: Floats, rate: float, new_rate: float) -> Floats:
 
     resampled: Floats = soxr.resample(samples, rate, new_rate)
     return resampled
+
+
+def resample_chunks(chunks: Iterable[Floats], rate: int, new_rate: int) -> Iterator[Floats]:
+    """`resample` for one channel that arrives in chunks."""
+    if rate == new_rate:
+        yield from chunks
+        return
+    import soxr
+
+    stream = soxr.ResampleStream(rate, new_rate, 1, "float64")
+    yield from (stream.resample_chunk(chunk.astype(np.float64)) for chunk in chunks)
+    yield stream.resample_chunk(np.zeros(0), last=True)

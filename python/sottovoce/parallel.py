@@ -1,8 +1,9 @@
 """Many independent jobs on any executor, in bounded memory."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from itertools import islice
 from typing import TypeVar
 
@@ -17,7 +18,7 @@ def cores() -> int:
 
 def as_finished(
     executor: Executor, work: Callable[[Job], Result], jobs: Iterable[Job], ahead: int
-) -> Iterator[tuple[Job, Future[Result]]]:
+) -> Generator[tuple[Job, Future[Result]], None, None]:
     """Yields each job with its finished future, with at most ``ahead`` submitted at a time."""
     waiting = iter(jobs)
     running: dict[Future[Result], Job] = {}
@@ -32,3 +33,20 @@ def as_finished(
     finally:
         for future in running:
             future.cancel()
+
+
+def in_order(work: Callable[[Job], Result], jobs: Iterable[Job], threads: int) -> Iterator[Result]:
+    """`map` on threads. Unlike an executor's, it takes jobs only as fast as it finishes them."""
+    if threads == 1:
+        yield from map(work, jobs)
+        return
+    running: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(threads) as executor:
+        for job in jobs:
+            if len(running) == threads:
+                oldest = running.popleft().result()
+                running.append(executor.submit(work, job))
+                yield oldest
+            else:
+                running.append(executor.submit(work, job))
+        yield from (future.result() for future in running)

@@ -13,6 +13,12 @@ EXISTING_PATH = click.Path(exists=True, path_type=Path)
 NEW_PATH = click.Path(path_type=Path)
 
 force_option = click.option("-f", "--force", is_flag=True, help="Replace existing outputs.")
+body_channel_option = click.option(
+    "--body-channel", type=click.IntRange(0), help="Counted from 0.  [default: 0]"
+)
+air_channel_option = click.option(
+    "--air-channel", type=click.IntRange(0), help="[default: the other of two]"
+)
 
 
 def describe(error: BaseException) -> str:
@@ -25,4 +31,4 @@ def progress_bar(total: float | None, unit: str) -> Any:
     """A tqdm bar, shown on a terminal once a job has taken half a second."""
     from tqdm import tqdm
 
-    return tqdm(total=total, unit=unit, delay=0.5, leave=False, disable=None)
+    return tqdm(total=total, unit=unit, delay=0.5, leave=False, disable=None, unit_scale=unit == "s")

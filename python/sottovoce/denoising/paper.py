@@ -9,6 +9,7 @@ from sottovoce.kernels import semi_bss as semi_bss_kernel
 from sottovoce.stft import frame_sizes, istft, stft
 
 RANK = 20
+BINS = 513  # The paper's 8 kHz. At higher rates, the bins above follow the top octave.
 
 
 def semi_bss(body: Floats, air: Floats, rate: int, model: SpeechModel | None) -> Floats:
@@ -29,13 +30,15 @@ def ntf(body: Floats, air: Floats, rate: int, model: SpeechModel | None) -> Floa
 
 def _wiener(spectra: Complexes, rate: int, model: SpeechModel | None) -> Complexes:
     """The speech in channel 0. With no model, its templates are learned from the recording."""
-    powers = np.abs(spectra) ** 2
+    powers = np.abs(spectra[:, :BINS]) ** 2
     if model is None:
         templates = ntf_kernel.is_nmf(powers[0], RANK, iterations=0, seed=1).templates
     else:
-        templates = model.templates_at(rate, frame_sizes(rate)[0])
+        templates = model.templates_at(rate, frame_sizes(rate)[0])[:BINS]
     fit = ntf_kernel.is_ntf(powers, templates, RANK, frozen_templates=model is not None)
     speech = fit.speech_power()
     gain = speech / (speech + fit.noise_power() + np.finfo(speech.dtype).tiny)
-    cleaned: Complexes = gain * spectra[0]
+    cleaned: Complexes = spectra[0]
+    cleaned[:BINS] *= gain
+    cleaned[BINS:] *= gain[len(gain) // 2 :].mean(axis=0)
     return cleaned

@@ -1,0 +1,139 @@
+"""Denoising from file to file, in memory that does not grow with their length."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import tee
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sottovoce import audio, checks, pipes, plots
+from sottovoce.checks import Floats
+from sottovoce.denoising.pipeline import Settings, denoise_chunks
+from sottovoce.denoising.tape import Tape
+
+PIPE = Path("-")
+PLOT_SECONDS = 30
+_FILE_CHUNK = 1 << 14
+_PIPE_CHUNK_SECONDS = 0.008
+
+
+@dataclass(frozen=True)
+class Job:
+    """The files of one recording. `PIPE` is standard input or output."""
+
+    body: Path
+    output: Path
+    air: Path | None = None
+    noise: Path | None = None
+    plot: Path | None = None
+    body_channel: int | None = None
+    air_channel: int | None = None
+    raw_rate: int | None = None
+
+
+def run(job: Job, settings: Settings, advance: Callable[[float], object]) -> None:
+    """Writes the job's outputs. ``advance`` is told the seconds done, and may raise to stop."""
+    with ExitStack() as stack:
+        file = stack.enter_context(_opened(job.body, job, channels=1 if job.air else 2))
+        rate = checks.rate(file.samplerate)
+        if job.air is None:
+            body, air = _both_channels(file, job, needs_air=settings.method != "nmf")
+        else:
+            air_file = stack.enter_context(_opened(job.air, job, channels=1))
+            body = _one_channel(file, job.body, job.body_channel, "--body-channel")
+            air = _one_channel(air_file, job.air, job.air_channel, "--air-channel")
+            air = audio.resample_chunks(air, checks.rate(air_file.samplerate), rate)
+        write_speech = stack.enter_context(_writer(job.output, job, file))
+        write_noise = stack.enter_context(_writer(job.noise, job, file)) if job.noise else None
+
+        plotted = PLOT_SECONDS * rate if job.plot else 0
+        shown: dict[str, list[Floats]] = {"Body": [], "Air": [], "Output": []}
+        air = _keeping(air, shown["Air"], plotted)
+        done = 0
+        for original, speech in denoise_chunks(body, air, rate, settings):
+            write_speech(speech)
+            if write_noise:
+                write_noise(original - speech)
+            if done < plotted:
+                shown["Body"].append(original)
+                shown["Output"].append(speech)
+            done += len(speech)
+            advance(len(speech) / rate)
+    if job.plot:
+        body_air_output = (Tape(parts).read(0, min(done, plotted)) for parts in shown.values())
+        plots.before_and_after(job.plot, *body_air_output, rate=rate)
+
+
+def _keeping(chunks: Iterator[Floats], kept: list[Floats], samples: int) -> Iterator[Floats]:
+    for chunk in chunks:
+        if samples > 0:
+            kept.append(chunk)
+            samples -= len(chunk)
+        yield chunk
+
+
+def _opened(path: Path, job: Job, channels: int) -> Any:
+    return pipes.opened(job.raw_rate, channels) if path == PIPE else audio.opened(path)
+
+
+def _writer(path: Path, job: Job, like: Any) -> Any:
+    if path == PIPE:
+        return pipes.writer(like.samplerate, like.subtype, raw=job.raw_rate is not None)
+    frames = like.frames if like.seekable() else 0
+    return audio.writer(path, like.samplerate, (frames,), like.subtype)
+
+
+def _chunks(file: Any, path: Path, channels: list[int]) -> Iterator[Floats]:
+    size = round(_PIPE_CHUNK_SECONDS * file.samplerate) if path == PIPE else _FILE_CHUNK
+    return (chunk.T[channels] for chunk in audio.chunks_of(file, _name(path), size))
+
+
+def _one_channel(file: Any, path: Path, channel: int | None, option: str) -> Iterator[Floats]:
+    if channel is None and file.channels > 1:
+        raise ValueError(f"{_name(path)} has {file.channels} channels. Choose one with {option}.")
+    _require_channel(_name(path), file.channels, channel or 0)
+    return (chunk[0] for chunk in _chunks(file, path, [channel or 0]))
+
+
+def _both_channels(
+    file: Any, job: Job, *, needs_air: bool
+) -> tuple[Iterator[Floats], Iterator[Floats]]:
+    if file.channels == 1 and not needs_air:
+        return _one_channel(file, job.body, job.body_channel, "--body-channel"), iter(())
+    chosen = choose_channels(_name(job.body), file.channels, job.body_channel, job.air_channel)
+    pairs = _chunks(file, job.body, chosen)
+    if not needs_air:
+        return (pair[0] for pair in pairs), iter(())
+    first, second = tee(pairs)
+    return (pair[0] for pair in first), (pair[1] for pair in second)
+
+
+def choose_channels(name: str, count: int, body: int | None, air: int | None) -> list[int]:
+    """The body's and the air's channel, of ``count``: as chosen, or else in the only order left."""
+    if count == 1:
+        raise ValueError(
+            f"{name} has one channel. Give the air microphone's recording with --air, "
+            "or use a two-channel file."
+        )
+    if count > 2 and None in (body, air):
+        raise ValueError(
+            f"{name} has {count} channels. Choose two with --body-channel and --air-channel."
+        )
+    body = int(air == 0) if body is None else body
+    air = int(body == 0) if air is None else air
+    if body == air:
+        raise ValueError(f"--body-channel and --air-channel are both {body}. They must differ.")
+    _require_channel(name, count, max(body, air))
+    return [body, air]
+
+
+def _require_channel(name: str, count: int, channel: int) -> None:
+    if channel >= count:
+        raise ValueError(f"{name} has no channel {channel}: it has {count}, counted from 0.")
+
+
+def _name(path: Path) -> str:
+    return pipes.NAME if path == PIPE else str(path)

@@ -1,0 +1,43 @@
+"""Reading a recording of any length, known or not, in bounded memory."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from sottovoce.checks import Floats
+
+
+class Tape:
+    """One channel, arriving in chunks. It holds what has been read and not yet forgotten."""
+
+    def __init__(self, chunks: Iterable[Floats]) -> None:
+        self._chunks = iter(chunks)
+        self._held: Floats = np.zeros(0, np.float32)
+        self._start = 0
+
+    def available(self, stop: int) -> int:
+        """``stop``, or the recording's length if that is less."""
+        parts = [self._held] if len(self._held) else []
+        end = self._start + len(self._held)
+        while end < stop and (chunk := next(self._chunks, None)) is not None:
+            parts.append(chunk)
+            end += len(chunk)
+        if parts:
+            self._held = np.concatenate(parts) if len(parts) > 1 else parts[0]
+        return min(stop, end)
+
+    def read(self, start: int, stop: int) -> Floats:
+        """Samples [start, stop). The end values hold beyond the ends, so offsets don't click."""
+        end = self.available(stop)
+        inside = self._held[max(start - self._start, 0) : max(end - self._start, 0)]
+        if len(inside) == stop - start:
+            return inside
+        if not len(inside):
+            return np.zeros(stop - start, inside.dtype)
+        before = max(self._start - start, 0)
+        return np.pad(inside, (before, stop - start - before - len(inside)), "edge")
+
+    def forget(self, before: int) -> None:
+        count = min(max(before - self._start, 0), len(self._held))
+        self._held = self._held[count:]
+        self._start += count
