@@ -8,6 +8,7 @@ from sottovoce._version import __version__
 from sottovoce.denoising.pipeline import denoise
 from sottovoce.denoising.speech_model import SpeechModel
 from sottovoce.kernels.demixing import Demixing, minimal_distortion, order_bins, project_back
+from sottovoce.kernels.gmm import GmmFit, fit_gmm
 from sottovoce.kernels.ica import auxiva, guided_ica, ilrma, pham_ica
 from sottovoce.kernels.ntf import NmfFit, NtfFit, is_nmf, is_ntf
 from sottovoce.kernels.pchip import pchip
@@ -18,6 +19,7 @@ from sottovoce.stft import istft, stft
 __all__ = [
     "INSTRUCTION_SET",
     "Demixing",
+    "GmmFit",
     "NmfFit",
     "NtfFit",
     "SemiBssFit",
@@ -26,6 +28,7 @@ __all__ = [
     "__version__",
     "auxiva",
     "denoise",
+    "fit_gmm",
     "guided_ica",
     "ilrma",
     "is_nmf",
