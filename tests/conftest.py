@@ -1,9 +1,12 @@
+import sys
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from sottovoce import _native
 from sottovoce.cli import main
 
 SHARED = Path(__file__).parents[2] / "shared"
@@ -20,6 +23,15 @@ def shared():
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
+
+
+@pytest.fixture(params=_native.AVAILABLE)
+def every_isa(request, monkeypatch):
+    """Repeats a test on each instruction set that this machine runs."""
+    module = import_module(f"sottovoce._native._{request.param}")
+    for name, user in list(sys.modules.items()):
+        if name.startswith("sottovoce.") and hasattr(user, "native"):
+            monkeypatch.setattr(user, "native", module)
 
 
 @pytest.fixture

@@ -103,11 +103,12 @@ void accumulate_activations(TensorView<const Real> powers, const Model<Real, Sou
 /// where that bound is as high as it began, so the divergence cannot rise under either.
 enum class Exponent : bool { kHalf, kOne };
 
-/// numerator / denominator. It is 1 where nothing depends on the factor, and never infinite.
+/// numerator / denominator. It is 1 where nothing depends on the factor, and so far from
+/// infinite that a factor of 0 stays 0.
 template <class Array>
 EIGEN_ALWAYS_INLINE auto ratio_of(const Array& numerator, const Array& denominator) {
   using Limits = std::numeric_limits<typename Array::Scalar>;
-  return ((numerator + Limits::min()) / (denominator + Limits::min())).min(Limits::max());
+  return ((numerator + Limits::min()) / (denominator + Limits::min())).min(Limits::max() / 2);
 }
 
 /// factor *= (numerator / denominator) ^ exponent

@@ -31,4 +31,6 @@ def progress_bar(total: float | None, unit: str) -> Any:
     """A tqdm bar, shown on a terminal once a job has taken half a second."""
     from tqdm import tqdm
 
-    return tqdm(total=total, unit=unit, delay=0.5, leave=False, disable=None, unit_scale=unit == "s")
+    return tqdm(
+        total=total, unit=unit, delay=0.5, leave=False, disable=None, unit_scale=unit == "s"
+    )

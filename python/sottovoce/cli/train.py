@@ -6,7 +6,14 @@ import click
 
 from sottovoce import SpeechModel, audio, files, parallel
 from sottovoce.checks import Floats
-from sottovoce.cli._shared import air_channel_option, body_channel_option, EXISTING_PATH, NEW_PATH, force_option, progress_bar
+from sottovoce.cli._shared import (
+    EXISTING_PATH,
+    NEW_PATH,
+    air_channel_option,
+    body_channel_option,
+    force_option,
+    progress_bar,
+)
 from sottovoce.denoising.recordings import choose_channels
 
 _ITERATIONS = 200
@@ -40,7 +47,9 @@ def command(
     for path in paths:
         samples, rate = audio.read(path)
         if samples.ndim == 2:
-            samples = samples[:, choose_channels(str(path), samples.shape[1], body_channel, air_channel)]
+            samples = samples[
+                :, choose_channels(str(path), samples.shape[1], body_channel, air_channel)
+            ]
         clips.append((samples, rate))
     rate = min(rate for _, rate in clips)  # The band that every clip has.
 

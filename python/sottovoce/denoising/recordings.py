@@ -7,8 +7,6 @@ from itertools import tee
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from sottovoce import audio, checks, pipes, plots
 from sottovoce.checks import Floats
 from sottovoce.denoising.pipeline import Settings, denoise_chunks
@@ -63,8 +61,8 @@ def run(job: Job, settings: Settings, advance: Callable[[float], object]) -> Non
             done += len(speech)
             advance(len(speech) / rate)
     if job.plot:
-        body_air_output = (Tape(parts).read(0, min(done, plotted)) for parts in shown.values())
-        plots.before_and_after(job.plot, *body_air_output, rate=rate)
+        noisy, heard, speech = (Tape(parts).read(0, min(done, plotted)) for parts in shown.values())
+        plots.before_and_after(job.plot, noisy, heard, speech, rate)
 
 
 def _keeping(chunks: Iterator[Floats], kept: list[Floats], samples: int) -> Iterator[Floats]:
