@@ -1,14 +1,17 @@
 """The `race` fixture, which every speed benchmark uses, and the table that it ends with."""
 
+import ctypes
 import json
+import re
 import time
-import tracemalloc
 from pathlib import Path
 
 import pytest
 from threadpoolctl import threadpool_limits
 
-SHARED = Path(__file__).parents[3] / "shared"
+from bench.quality.places import SHARED
+
+BUDGET = 0.3  # Seconds that each contestant is repeated for.
 ROWS = []
 
 
@@ -23,7 +26,7 @@ def shared():
     return SHARED
 
 
-def best_time(call, budget=0.4):
+def best_time(call, budget=BUDGET):
     """The quickest of as many calls as fit in `budget` seconds."""
     times = []
     while sum(times) < budget and len(times) < 1000:
@@ -31,6 +34,19 @@ def best_time(call, budget=0.4):
         call()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def peak_memory(call):
+    """How far a call raises this process's resident memory, in bytes, C++ included. Needs glibc."""
+
+    def status(field):
+        return 1024 * int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")  # Resets the high-water mark.
+    before = status("VmRSS")
+    call()
+    return max(status("VmHWM") - before, 0)
 
 
 @pytest.fixture
@@ -47,15 +63,13 @@ def race(benchmark, request):
     def run(subject, case, ours, peers=None, *, threads=1, flops=None, double=False):
         benchmark.group = subject
         with threadpool_limits(threads):
-            tracemalloc.start()
-            ours()
-            peak = tracemalloc.get_traced_memory()[1]
-            tracemalloc.stop()
-            rounds = max(2, min(1000, int(0.4 / best_time(ours, 1e-9))))
-            benchmark.pedantic(ours, rounds=rounds)
+            estimate = best_time(ours, BUDGET / 4)  # Also keeps imports out of the memory.
+            peak = peak_memory(ours)
+            benchmark.pedantic(ours, rounds=max(2, min(1000, int(BUDGET / estimate))))
             rivals = {name: best_time(call) for name, call in (peers or {}).items()}
         row = {"subject": subject, "case": case, "seconds": benchmark.stats["min"], "peers": rivals}
         row |= {"threads": threads, "flops": flops, "double": double, "bytes": peak}
+        row["headline"] = "headline" in request.node.name
         benchmark.extra_info.update(row)
         ROWS.append(row)
         if path := request.config.getoption("--rows"):
