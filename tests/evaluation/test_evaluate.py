@@ -71,6 +71,9 @@ def test_outputs_are_matched_to_their_sources(sources):
         return clean[:, ::-1] * [0.9, 0.99]
 
     assert ev.evaluate(scenes, swapped).mean("swapped").mean == pytest.approx(30, abs=0.01)
+    separated = ev.evaluate(scenes, ["separate", "auxiva"], scores="si_sdr")
+    assert separated.difference("separate", "unprocessed", "si_sdr").mean > 10
+    assert not separated.failures
 
 
 def test_a_folder_of_outputs_may_have_another_rate_and_a_frame_less(scenes, tmp_path):

@@ -10,7 +10,8 @@ import click
 
 from sottovoce.cli._shared import EXISTING_FILE, EXISTING_PATH, NEW_PATH
 from sottovoce.evaluation import SCORES, evaluate, pair_folders, read_scenes
-from sottovoce.evaluation.methods import UNPROCESSED, MethodLike, built_in, name_of
+from sottovoce.evaluation.built_in import BUILT_IN
+from sottovoce.evaluation.methods import UNPROCESSED, MethodLike, name_of
 from sottovoce.evaluation.reports.tables import printable
 from sottovoce.evaluation.run import DEFAULT_SCORES
 
@@ -34,7 +35,7 @@ MOST_FAILURES_SHOWN = 20
     default=["auto"],
     show_default=True,
     metavar="[NAME=]METHOD",
-    help=f"One of {', '.join(built_in())}, a folder of outputs, or module:function. Repeatable.",
+    help=f"One of {', '.join(BUILT_IN)}, a folder of outputs, or module:function. Repeatable.",
 )
 @click.option(
     "-s",

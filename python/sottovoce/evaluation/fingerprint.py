@@ -128,7 +128,7 @@ def _release(module: str) -> str | None:
     package = module.partition(".")[0]
     if package == PACKAGE.name:
         is_evaluation = module.startswith(f"{package}.evaluation")
-        return methods_digest() + (scoring_digest() if is_evaluation else "")
+        return package_digest("cli", "reference") if is_evaluation else methods_digest()
     if package in ("", "__main__"):
         return None
     spec = find_spec(package)

@@ -10,8 +10,8 @@ from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike
 
-from sottovoce.checks import AnyPath, Floats
-from sottovoce.denoising import pipeline
+from sottovoce.checks import AnyPath
+from sottovoce.evaluation.built_in import BUILT_IN
 from sottovoce.evaluation.fingerprint import value_digest
 from sottovoce.evaluation.recording import Recording
 from sottovoce.evaluation.scenes import AudioFolder, Scene
@@ -64,19 +64,13 @@ class Method:
     def describe(self) -> dict[str, Any]:
         function = getattr(self.function, "func", self.function)
         settings = getattr(self.function, "keywords", {})
+        module = getattr(function, "__module__", "")
         plain = str | int | float | None
         return {
-            "function": f"{function.__module__}.{name_of(function)}",
+            "function": f"{module}.{name_of(function)}",
             "settings": {k: v if isinstance(v, plain) else name_of(v) for k, v in settings.items()},
             "fingerprint": self.fingerprint,
         }
-
-
-def built_in() -> dict[str, Function]:
-    """sottovoce's own methods by name."""
-    methods: dict[str, Function] = {n: partial(_denoise, method=n) for n in pipeline.METHODS}
-    methods["semi-bss"] = partial(_denoise, method="semi-bss", model=None)  # so none is trained
-    return methods
 
 
 def resolve(methods: Methods) -> dict[str, Method | AudioFolder]:
@@ -84,7 +78,6 @@ def resolve(methods: Methods) -> dict[str, Method | AudioFolder]:
     if isinstance(methods, str | os.PathLike) or callable(methods):
         methods = [methods]
     named = methods.items() if isinstance(methods, Mapping) else [(name_of(m), m) for m in methods]
-    ours = built_in()
     resolved: dict[str, Method | AudioFolder] = {}
     for name, method in named:
         if isinstance(method, str) and method == name == UNPROCESSED:
@@ -93,25 +86,16 @@ def resolve(methods: Methods) -> dict[str, Method | AudioFolder]:
             raise ValueError(f"Two methods are called {name!r}. Give each a name of its own.")
         if callable(method):
             resolved[name] = Method.of(method)
-        elif isinstance(method, str) and method in ours:
-            resolved[name] = Method.of(ours[method])
+        elif isinstance(method, str) and method in BUILT_IN:
+            resolved[name] = Method.of(BUILT_IN[method])
         elif isinstance(method, str | os.PathLike) and Path(method).is_dir():
             resolved[name] = AudioFolder(method)
         else:
             raise ValueError(
                 f"{str(method)!r} is not a method. Give a function, a folder of outputs, "
-                f"or one of {', '.join(ours)}."
+                f"or one of {', '.join(BUILT_IN)}."
             )
     return resolved
-
-
-def _denoise(body: Floats, air: Floats | None, rate: int, method: str, model: Any = None) -> Floats:
-    if air is None:
-        raise ValueError(
-            "The recording has one channel. Give the air microphone's recordings with --air, "
-            "or use two-channel files."
-        )
-    return pipeline.denoise(body, air, rate, model=model, method=method)
 
 
 def name_of(method: object) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sottovoce import audio, checks
+from sottovoce import audio
 from sottovoce.checks import Floats
 from sottovoce.evaluation.scenes import Scene
 
@@ -23,7 +23,7 @@ class Recording:
     @classmethod
     def read(cls, scene: Scene, channels: tuple[int, ...] | None = None) -> "Recording":
         with audio.opened(scene.noisy) as file:
-            noisy = checks.audio(file.read(dtype="float32", always_2d=True), str(scene.noisy))
+            noisy = _columns(audio.samples_of(file, str(scene.noisy)))
             rate, subtype = file.samplerate, file.subtype
         if scene.air:
             air = _columns(read_at(scene.air, rate))

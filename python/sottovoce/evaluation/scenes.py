@@ -25,7 +25,7 @@ class Scene:
     training: Path | None = None  #: a folder of the speaker's clean recordings, or a model file
     sentence: str = ""  #: leave-one-out keeps every take of it out of the training
     sources: int = 1  #: how many of the clean file's channels are to be recovered
-    lips: Path | None = None  #: the first source's lip track or video, for "extract"
+    lips: Path | None = None  #: the talker's lip track or video, for "extract"
     lip_model: Path | None = None
 
 

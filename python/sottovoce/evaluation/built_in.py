@@ -1,0 +1,33 @@
+"""sottovoce's own methods, under the names that `evaluate` knows them by."""
+
+from collections.abc import Callable
+from functools import partial
+
+import sottovoce as sv
+from sottovoce.checks import Floats
+from sottovoce.denoising.pipeline import METHODS as DENOISERS
+from sottovoce.evaluation.scenes import Scene
+
+
+def denoise(
+    body: Floats, air: Floats | None, rate: int, method: str, model: sv.SpeechModel | None = None
+) -> Floats:
+    if air is None:
+        raise ValueError(
+            "The recording has one channel. Give the air microphone's recordings with --air, "
+            "or use two-channel files."
+        )
+    return sv.denoise(body, air, rate, model=model, method=method)
+
+
+def separate(mixture: Floats, rate: int, scene: Scene, method: str) -> Floats:
+    sources = scene.sources if scene.sources > 1 else None
+    return sv.separate(mixture, rate, sources=sources, method=method)
+
+
+BUILT_IN: dict[str, Callable[..., Floats]] = {
+    **{name: partial(denoise, method=name) for name in DENOISERS},
+    "semi-bss": partial(denoise, method="semi-bss", model=None),  # so that none is trained for it
+    "separate": partial(separate, method="auto"),
+    **{name: partial(separate, method=name) for name in ("ica", "auxiva", "ilrma")},
+}
