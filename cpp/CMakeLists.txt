@@ -9,8 +9,9 @@ set(SOTTOVOCE_WARNINGS $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-Wall -Wextra> 
 # The header-only kernels and solvers.
 add_library(sottovoce_solvers INTERFACE)
 add_library(sottovoce::solvers ALIAS sottovoce_solvers)
-target_include_directories(sottovoce_solvers INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
-target_link_libraries(sottovoce_solvers INTERFACE Eigen3::Eigen)
+target_include_directories(sottovoce_solvers INTERFACE
+  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR};${CMAKE_CURRENT_SOURCE_DIR}/include>")
+target_link_libraries(sottovoce_solvers INTERFACE Eigen3::Eigen $<INSTALL_INTERFACE:Threads::Threads>)
 target_compile_features(sottovoce_solvers INTERFACE cxx_std_17)
 target_compile_options(sottovoce_solvers INTERFACE
   $<$<COMPILE_LANG_AND_ID:CXX,GNU,Clang,AppleClang>:-ffp-contract=fast -fno-math-errno>)
@@ -18,3 +19,35 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   # GCC's first scheduling pass hoists loads until the sums spill.
   target_compile_options(sottovoce_solvers INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-schedule-insns>)
 endif()
+
+# A wheel needs nothing below.
+if(SOTTOVOCE_PYTHON AND NOT SOTTOVOCE_TESTS)
+  return()
+endif()
+
+# The C library.
+set(SOTTOVOCE_ISA baseline CACHE STRING "The C library's instruction set: baseline, avx2 or avx512")
+set_property(CACHE SOTTOVOCE_ISA PROPERTY STRINGS baseline avx2 avx512)
+if(NOT SOTTOVOCE_ISA MATCHES "^(baseline|avx2|avx512)$")
+  message(FATAL_ERROR "SOTTOVOCE_ISA is '${SOTTOVOCE_ISA}'. Choose baseline, avx2 or avx512. "
+                      "On ARM, baseline means the toolchain's own flags, and includes NEON on aarch64.")
+endif()
+
+add_library(sottovoce sottovoce/stream/c_interface.cpp)
+add_library(sottovoce::sottovoce ALIAS sottovoce)
+target_include_directories(sottovoce PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(sottovoce PRIVATE $<BUILD_INTERFACE:sottovoce_solvers> $<$<BOOL:${UNIX}>:m>)
+target_compile_options(sottovoce PRIVATE ${SOTTOVOCE_FLAGS_${SOTTOVOCE_ISA}} ${SOTTOVOCE_WARNINGS}
+  $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-fno-exceptions -fno-rtti>)
+# The namespaces are renamed because a program may also compile the solvers, or Eigen, for another
+# instruction set, and the linker would merge the two copies of each inline function.
+target_compile_definitions(sottovoce PRIVATE EIGEN_NO_MALLOC EIGEN_NO_IO
+  sottovoce=sottovoce_private Eigen=sottovoce_private_eigen)
+set_target_properties(sottovoce PROPERTIES VISIBILITY_INLINES_HIDDEN ON LINKER_LANGUAGE C
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  WINDOWS_EXPORT_ALL_SYMBOLS ON)
+if(UNIX)
+  set_target_properties(sottovoce PROPERTIES POSITION_INDEPENDENT_CODE ON)
+endif()
+
+include(cmake/install.cmake)

@@ -7,6 +7,7 @@ from sottovoce._native import INSTRUCTION_SET
 from sottovoce._version import __version__
 from sottovoce.denoising.pipeline import denoise
 from sottovoce.denoising.speech_model import SpeechModel
+from sottovoce.denoising.stream import Denoiser
 from sottovoce.kernels.demixing import Demixing, minimal_distortion, order_bins, project_back
 from sottovoce.kernels.gmm import GmmFit, fit_gmm
 from sottovoce.kernels.ica import auxiva, guided_ica, ilrma, pham_ica
@@ -18,6 +19,7 @@ from sottovoce.stft import istft, stft
 
 __all__ = [
     "INSTRUCTION_SET",
+    "Denoiser",
     "Demixing",
     "GmmFit",
     "NmfFit",

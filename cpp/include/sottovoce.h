@@ -1,0 +1,92 @@
+/* Causal denoising of a body microphone with the help of an air microphone. C99.
+ *
+ * The library allocates nothing and has no global state. Separate denoisers may run on separate
+ * threads, but the calls on one denoiser must not overlap. */
+#ifndef SOTTOVOCE_H
+#define SOTTOVOCE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Errors are negative, and a call that returns one has changed nothing. */
+typedef enum sottovoce_status {
+  SOTTOVOCE_OK = 0,
+  SOTTOVOCE_IDENTICAL_CHANNELS = 1, /* a warning: the body channel is passing through */
+  SOTTOVOCE_BAD_ARGUMENT = -1,
+  SOTTOVOCE_BAD_RATE = -2,
+  SOTTOVOCE_TOO_SMALL = -3,
+  SOTTOVOCE_BAD_MODEL = -4,
+  SOTTOVOCE_NEWER_MODEL = -5,
+  SOTTOVOCE_BAD_STATE = -6,
+  SOTTOVOCE_FOREIGN_STATE = -7
+} sottovoce_status;
+
+enum sottovoce_preset {
+  SOTTOVOCE_DEFAULT = 0,     /* 16 ms */
+  SOTTOVOCE_LOW_LATENCY = 1, /* 8 ms, for twice the work */
+  SOTTOVOCE_SMALL = 2        /* 16 ms, for microcontrollers */
+};
+
+/* Only the rate is needed: `sottovoce_config config = {.rate = 16000};` */
+typedef struct sottovoce_config {
+  int32_t rate;      /* in Hz, from 4000 to 384000 */
+  int32_t preset;    /* a sottovoce_preset */
+  const void* model; /* the bytes of a speech model's file, or NULL; not used after init */
+  size_t model_size;
+} sottovoce_config;
+
+typedef struct sottovoce_denoiser sottovoce_denoiser;
+
+/* A sentence about `status`, in static storage. */
+const char* sottovoce_describe(sottovoce_status status);
+
+/* Sets `*size` to the bytes of memory that sottovoce_init needs. */
+sottovoce_status sottovoce_size(const sottovoce_config* config, size_t* size);
+
+/* Builds a denoiser in `memory`, which may have any alignment. The memory stays yours: do not move
+ * it while the denoiser is in use. There is nothing to destroy. */
+sottovoce_status sottovoce_init(const sottovoce_config* config, void* memory, size_t size,
+                                sottovoce_denoiser** denoiser);
+
+/* The samples by which the output lags the body channel. 0 for NULL. */
+size_t sottovoce_latency(const sottovoce_denoiser* denoiser);
+
+/* Reads `count` samples of each channel and writes as many to `out`, which may be `body` or `air`.
+ * How the audio is cut into calls does not change the output. Floats may have any scale, and NaN
+ * or infinity is a missing sample. Integer output saturates. */
+sottovoce_status sottovoce_process(sottovoce_denoiser* denoiser, const float* body,
+                                   const float* air, float* out, size_t count);
+sottovoce_status sottovoce_process_int16(sottovoce_denoiser* denoiser, const int16_t* body,
+                                         const int16_t* air, int16_t* out, size_t count);
+
+/* Ends a recording: writes its last sottovoce_latency() samples. What was learned is kept. */
+sottovoce_status sottovoce_flush(sottovoce_denoiser* denoiser, float* out);
+sottovoce_status sottovoce_flush_int16(sottovoce_denoiser* denoiser, int16_t* out);
+
+/* Forgets the audio and all that was learned. The three settings below are kept. */
+sottovoce_status sottovoce_reset(sottovoce_denoiser* denoiser);
+
+/* While frozen, it denoises with what it has learned and learns no more. */
+sottovoce_status sottovoce_set_frozen(sottovoce_denoiser* denoiser, int frozen);
+
+/* Lowers the noise by at most `decibels`: 0 changes nothing, and INFINITY is the default. */
+sottovoce_status sottovoce_set_max_attenuation(sottovoce_denoiser* denoiser, float decibels);
+
+/* Fades to the untouched body channel, at the same latency, or back. Learning goes on. */
+sottovoce_status sottovoce_set_bypass(sottovoce_denoiser* denoiser, int bypass);
+
+/* Keeps what was learned across a power cycle. The saved bytes carry a checksum, and fit any
+ * denoiser with the same rate, preset and model. Restoring begins a new recording. */
+size_t sottovoce_saved_size(const sottovoce_denoiser* denoiser);
+sottovoce_status sottovoce_save(const sottovoce_denoiser* denoiser, void* saved, size_t size);
+sottovoce_status sottovoce_restore(sottovoce_denoiser* denoiser, const void* saved, size_t size);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* SOTTOVOCE_H */

@@ -1,0 +1,88 @@
+// What the last three seconds say about the noise, whether or not anybody spoke in them.
+#pragma once
+
+#include <cstdint>
+
+#include "sottovoce/stream/averages.hpp"
+#include "sottovoce/stream/layout.hpp"
+
+namespace sottovoce::stream {
+
+/// Each statistic is kept in a few spans of time, so that it forgets a glitch completely.
+class Background {
+ public:
+  Background(const Layout& layout, Memory& memory)
+      : layout_(layout),
+        state_(memory.learned.take<State>()),
+        level_(memory.learned.array(layout.bins)),
+        minima_(memory.learned.matrix(kSpans, layout.bins)),
+        ratios_(memory.learned.matrix(kSpans, layout.bins)),
+        floor_(memory.learned.array(layout.bins)),
+        coupling_(memory.learned.array(layout.bins)) {}
+
+  void start(const Array& body) {
+    level_ = floor_ = body;
+    for (Index span = 0; span < kSpans; ++span) row(minima_, span) = body;
+    coupling_.setOnes();
+  }
+
+  void track_floor(const Array& body) {
+    level_ += layout_.step(kLevelSeconds) * (body - level_);
+    if (state_->minima.turn(layout_)) row(minima_, state_->minima.span()) = level_;
+    Array minimum = row(minima_, state_->minima.span());
+    minimum = minimum.min(level_);
+    floor_ = row(minima_, 0).min(row(minima_, 1)).min(row(minima_, 2)).min(row(minima_, 3));
+  }
+
+  void track_coupling(const Array& body, const Array& air) {
+    const bool turned = state_->ratios.turn(layout_);
+    const Index span = state_->ratios.span();
+    if (turned) row(ratios_, span).setZero(), state_->counts[span] = 0;
+    row(ratios_, span) += air / body;
+    state_->counts[span] += 1;
+    const float count = Eigen::Map<Eigen::Array<float, kSpans, 1>>(state_->counts).sum();
+    coupling_ = count / (row(ratios_, 0) + row(ratios_, 1) + row(ratios_, 2) + row(ratios_, 3));
+    coupling_ = coupling_.max(kPowerFloor).min(1 / kPowerFloor);
+  }
+
+  /// The body channel's least power.
+  const Array& floor() const { return floor_; }
+
+  /// The noise's power in the body channel over that in the air. Speech raises that ratio, so this
+  /// is its harmonic mean, which the pauses decide.
+  const Array& coupling() const { return coupling_; }
+
+ private:
+  static constexpr Index kSpans = 4;
+  static constexpr float kSpanSeconds = 0.75F;
+  static constexpr float kLevelSeconds = 0.008F;
+
+  struct Clock {
+    float seconds;
+    std::uint32_t turns;
+
+    Index span() const { return static_cast<Index>(turns % kSpans); }
+
+    /// Counts a hop, and says whether it begins a span.
+    bool turn(const Layout& layout) {
+      seconds += layout.hop_seconds();
+      if (seconds < kSpanSeconds) return false;
+      seconds = 0, ++turns;
+      return true;
+    }
+  };
+  struct State {
+    Clock minima, ratios;
+    float counts[kSpans];
+  };
+
+  const Layout& layout_;
+  State* state_;
+  Array level_;
+  MatrixView<float> minima_;
+  MatrixView<float> ratios_;
+  Array floor_;
+  Array coupling_;
+};
+
+}  // namespace sottovoce::stream

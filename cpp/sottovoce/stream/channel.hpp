@@ -1,0 +1,83 @@
+// One microphone's recent samples, centred and brought near unit level, so that the output does
+// not depend on the channel's gain and powers stay within the range of a float.
+#pragma once
+
+#include <cmath>
+
+#include "sottovoce/stream/averages.hpp"
+#include "sottovoce/stream/layout.hpp"
+
+namespace sottovoce::stream {
+
+/// Larger samples count as missing, like NaN and infinity: sums of them could overflow.
+inline constexpr float kLargestSample = 1e30F;
+
+inline bool is_missing(float sample) { return !(std::abs(sample) <= kLargestSample); }
+
+class Channel {
+ public:
+  Channel(const Layout& layout, Memory& memory)
+      : layout_(layout),
+        level_(memory.learned.take<Level>()),
+        recent_(memory.heard.take<Recent>()),
+        history_(memory.heard.array(layout.window)) {}
+
+  /// Takes in a hop. Returns false if the level is so far from the unit that the caller must
+  /// forget everything in that unit, this object's state included, and offer the hop again.
+  bool take(const Array& hop) {
+    Recent& recent = *recent_;
+    auto fresh = advance(history_, hop.size());
+    recent.since_gap += 1, recent.since_silence += 1;
+    fresh = hop;
+    if (!(hop.abs().sum() <= kLargestSample)) {
+      for (float& sample : fresh) sample = is_missing(sample) ? recent.offset : sample;
+      recent.since_gap = 0;
+    }
+    const float span = fresh.maxCoeff() - fresh.minCoeff();
+    if (span < 1 / kLargestSample) {
+      fresh.setZero();
+      recent.since_silence = 0;
+      return true;
+    }
+    if (level_->unit == 0) level_->unit = span;
+    recent.faint_seconds = span * kRange < level_->unit ? recent.faint_seconds + layout_.hop_seconds() : 0;
+    if (span > kRange * level_->unit || recent.faint_seconds > kFaintSeconds) return false;
+
+    recent.offset += recent.offsets.next(layout_.step(kOffsetSeconds)) * (fresh.mean() - recent.offset);
+    fresh = (fresh - recent.offset) * (1 / level_->unit);
+    return true;
+  }
+
+  const Array& history() const { return history_; }
+  float unit() const { return level_->unit; }
+
+  /// Whether the window holds a missing sample, or a hop of digital silence. The time before the
+  /// recording began counts as both.
+  bool has_gap() const { return recent_->since_gap < hops_in_window(); }
+  bool has_silence() const { return recent_->since_silence < hops_in_window(); }
+
+ private:
+  static constexpr float kRange = 1e5;  // Wider than 16-bit audio, which so never leaves it.
+  static constexpr float kFaintSeconds = 1;
+  static constexpr float kOffsetSeconds = 1;
+
+  struct Level {
+    float unit;
+  };
+  // The counts are floats because a float stops growing where an integer would wrap around.
+  struct Recent {
+    Forgetting offsets;
+    float offset, faint_seconds, since_gap, since_silence;
+  };
+
+  float hops_in_window() const {
+    return static_cast<float>(layout_.window) / static_cast<float>(layout_.hop);
+  }
+
+  const Layout& layout_;
+  Level* level_;
+  Recent* recent_;
+  Array history_;
+};
+
+}  // namespace sottovoce::stream

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "sottovoce.h"
+
+namespace sottovoce::stream {
+
+constexpr const char* describe(sottovoce_status status) {
+  switch (status) {
+    case SOTTOVOCE_OK:
+      return "Success.";
+    case SOTTOVOCE_IDENTICAL_CHANNELS:
+      return "The body and air channels are identical, so the sound is passing through unchanged. "
+             "Check that the input has two microphones and is not one copied to both channels.";
+    case SOTTOVOCE_BAD_ARGUMENT:
+      return "A pointer is null, the preset is unknown, or the attenuation is not zero or more.";
+    case SOTTOVOCE_BAD_RATE:
+      return "The sample rate must be from 4000 to 384000 Hz.";
+    case SOTTOVOCE_TOO_SMALL:
+      return "The memory is too small. Ask sottovoce_size or sottovoce_saved_size how much to give.";
+    case SOTTOVOCE_BAD_MODEL:
+      return "The model is truncated, corrupt or not a speech model. Export it again.";
+    case SOTTOVOCE_NEWER_MODEL:
+      return "The model's format is newer than this library. Upgrade sottovoce.";
+    case SOTTOVOCE_BAD_STATE:
+      return "The saved state is truncated or corrupt. Go on without it.";
+    case SOTTOVOCE_FOREIGN_STATE:
+      return "The state was saved with another rate, preset, model or release. Go on without it.";
+  }
+  return "Unknown status.";
+}
+
+}  // namespace sottovoce::stream

@@ -1,0 +1,191 @@
+// Online IS-NTF of what the canceller leaves, on the batch solver's kernel, and its Wiener gain:
+//
+//   |E[ω]|² ≈ Σ_k h[k] w[k,ω] + a[ω] R[ω]
+//
+// The air channel's noise R is observed, so it stands as the noise's only template. Each frame
+// takes one step on the activations h. The statistics of the gains a decay, and the templates w
+// take turns to learn.
+#pragma once
+
+#include <cstdint>
+
+#include "sottovoce/kernels/ntf.hpp"
+#include "sottovoce/stream/averages.hpp"
+#include "sottovoce/stream/layout.hpp"
+
+namespace sottovoce::stream {
+
+class Suppressor {
+ public:
+  struct Evidence {
+    const Array& coupling;  ///< the noise's power in the body channel over that in the air
+    float voice;            ///< from 0 to 1: the wearer is speaking aloud
+    float trust;            ///< from 0 to 1: the air channel hears the noise
+    float weight;           ///< from 0 to 1: how far to learn about the noise
+    bool learning;
+  };
+
+  Suppressor(const Layout& layout, Index rank, Memory& memory)
+      : layout_(layout),
+        state_(memory.learned.take<State>()),
+        model_{{memory.fixed.matrix(2, layout.bins)},
+               (layout.learns_templates ? memory.learned : memory.fixed).matrix(rank + 1, layout.bins),
+               memory.heard.matrix(1, rank + 1),
+               {Range{0, rank}, Range{rank, 1}}},
+        first_templates_(layout.learns_templates ? memory.fixed.matrix(rank, layout.bins)
+                                                 : model_.templates.rows_in({0, rank})),
+        gain_sums_{memory.learned.matrix(1, layout.bins), memory.learned.matrix(1, layout.bins)},
+        air_over_residual_(memory.learned.array(layout.bins)),
+        air_noise_(memory.heard.array(layout.bins)),
+        last_speech_(memory.heard.array(layout.bins)),
+        power_(memory.fixed.array(layout.bins)),
+        sums_{memory.fixed.matrix(2, layout.bins), memory.fixed.matrix(2, layout.bins)},
+        activation_sums_{memory.fixed.matrix(1, rank + 1), memory.fixed.matrix(1, rank + 1)},
+        scratch_(memory.fixed.take<float>(4 * layout.bins)) {}
+
+  /// The speech templates to start from, (template, bin), for the caller to fill in once.
+  MatrixView<float> first_templates() const { return first_templates_; }
+
+  void start() {
+    if (!layout_.learns_templates) return;
+    model_.templates.rows_in(speech()).array() = first_templates_.array();
+  }
+
+  /// Fits the model to a frame. `air_noise` is an expression for the noise's power in the air.
+  template <class AirNoise>
+  void observe(const Spectrum& residual, const AirNoise& air_noise, const Evidence& evidence,
+               Smoother& smooth) {
+    power_ = residual.power() + kPowerFloor;
+    air_noise_ += layout_.step(kAirSeconds) * (air_noise - air_noise_);
+    row(model_.templates, speech().end()) = air_noise_;
+    bound_noise_gains(evidence, smooth);
+    fit_activations();
+    if (evidence.learning) learn_noise_gains(evidence.weight);
+    if (evidence.learning && layout_.learns_templates) learn_a_template();
+    estimate(evidence.voice);
+  }
+
+  /// The Wiener gain, and the variance that the canceller should assume, until the next frame.
+  Array gain() const { return row(sums_.numerator, 0); }
+  Array variance() const { return row(sums_.numerator, 1); }
+
+ private:
+  static constexpr float kAirSeconds = 0.0067F;
+  static constexpr float kRatioSeconds = 1.3F;
+  static constexpr float kLeastCancelled = 0.7F;
+  static constexpr float kMostCancelled = 100.0F;
+  static constexpr float kLowestGain = 0.57F;
+  static constexpr float kHighestGain = 5.6F;
+  static constexpr float kCautionSeconds = 0.25F;
+  static constexpr float kGainSeconds = 0.29F;
+  static constexpr float kOnset = 0.1F;
+  static constexpr float kSparsityM = 0.7F;
+  static constexpr float kLow = 0.5F;
+  static constexpr float kSparsity = 0.735F;
+  static constexpr float kTemplateSeconds = 0.6F;
+  static constexpr float kReturnSeconds = 10.0F;
+  static constexpr float kMurmurMemory = 0.08F;
+  static constexpr float kVoiceMemory = 0.8F;
+  static constexpr float kMurmurNoise = 0.63F;
+  static constexpr float kVoiceNoise = 1.2F;
+  static constexpr float kSpeechCaution = 6.3F;
+  static constexpr float kLeastGain = 0.03F;
+
+  struct State {
+    Forgetting ratios, gains;
+    float seconds;
+    std::uint32_t turn;
+  };
+
+  Range speech() const { return model_.sources[0]; }
+  Array noise_gains() const { return row(model_.gains[0], 1); }
+  TensorView<const float> powers() const { return {{power_.data(), 1, layout_.bins, layout_.bins}}; }
+
+  /// The likeliest gains may take speech for noise, or the reverse. They are held near the harmonic
+  /// mean of the residual's power over the air's, which speech hardly moves.
+  void bound_noise_gains(const Evidence& evidence, Smoother& smooth) {
+    Array air = row(sums_.numerator, 0);
+    Array residual = row(sums_.numerator, 1);
+    if (evidence.learning) {
+      smooth(air_noise_, air);
+      smooth(power_, residual);
+      const float step = state_->ratios.next(evidence.weight * layout_.step(kRatioSeconds));
+      air_over_residual_ += step * (air / residual - air_over_residual_);
+      state_->seconds += layout_.hop_seconds();
+    }
+    air_over_residual_ = (air_over_residual_ * evidence.coupling).max(kLeastCancelled).min(kMostCancelled) / evidence.coupling;
+    const float belief = evidence.trust * state_->seconds / (state_->seconds + kCautionSeconds);
+    const auto likeliest = row(gain_sums_.numerator, 0) / (row(gain_sums_.denominator, 0) + kPowerFloor);
+    row(model_.gains[0], 0).setOnes();
+    noise_gains() = (likeliest * air_over_residual_).max(kLowestGain * belief).min(kHighestGain * belief) / air_over_residual_;
+  }
+
+  void fit_activations() {
+    const MatrixView<float> activations = model_.activations.cols_in(speech());
+    // A multiplicative step could not wake a template from the last frame's value alone.
+    activations.array() += kOnset * power_.sum() / static_cast<float>(speech().size);
+    model_.activations(0, speech().end()) = 1;
+    activation_sums_.clear();
+    ntf::accumulate_activations(powers(), model_, activation_sums_, scratch_);
+    ntf::apply(activation_sums_.cols_in(speech()), ntf::Exponent::kOne, activations);
+    activations.array() *= speech().size>12?kSparsityM:kSparsity;
+  }
+
+  /// The sums are scaled by the gains that they were made with, so that old ones stay valid.
+  void learn_noise_gains(float weight) {
+    sums_.clear();
+    ntf::accumulate_gains<false>(powers(), model_, sums_, scratch_);
+    const float step = state_->gains.next(weight * layout_.step(kGainSeconds));
+    const Array gains = noise_gains();
+    Array numerator = row(gain_sums_.numerator, 0);
+    Array denominator = row(gain_sums_.denominator, 0);
+    numerator += step * (gains * (gains * row(sums_.numerator, 1)) - numerator);
+    denominator += step * (gains * row(sums_.denominator, 1) - denominator);
+  }
+
+  /// Both sums start from a weight that stands for the template's past. A pull towards its first
+  /// shape keeps hours of noise from wearing it away.
+  void learn_a_template() {
+    const Index k = static_cast<Index>(state_->turn++ % static_cast<std::uint32_t>(speech().size));
+    const float turns = static_cast<float>(speech().size);
+    Array shape = row(model_.templates, k);
+    Array numerator = row(sums_.numerator, 0);
+    Array denominator = row(sums_.denominator, 0);
+    numerator = denominator = (1 / layout_.step(kTemplateSeconds / turns)) / shape;
+    const auto every_row = [&](Array& sum) { return MatrixView<float>{sum.data(), k + 1, sum.size(), 0}; };
+    ntf::accumulate_templates<false>(powers(), model_, {k, 1}, {every_row(numerator), every_row(denominator)}, scratch_);
+    shape *= (numerator / denominator).min(2);
+    const float pull = layout_.step(kReturnSeconds / turns);
+    shape = (1 - pull) / shape.sum() * shape + pull * row(first_templates_, k);
+  }
+
+  /// Templates are too smooth for the harmonics of a voice, which the last frame's estimate has.
+  void estimate(float voice) {
+    ntf::source_power(model_, 0, sums_.denominator.rows_in({0, 1}));
+    const Array modelled = row(sums_.denominator, 0);
+    Array speech = row(sums_.denominator, 1);
+    const float memory = kMurmurMemory + voice * (kVoiceMemory - kMurmurMemory);
+    const float noise_weight = kMurmurNoise + voice * (kVoiceNoise - kMurmurNoise);
+    const auto noise = noise_gains() * air_noise_;
+    speech = modelled + memory * (last_speech_ - modelled) + kPowerFloor;
+    gain() = (speech / (speech + noise_weight * noise)).max(kLeastGain);
+    gain().head<3>() += kLow*(1-gain().head<3>());
+    last_speech_ = gain().square() * power_;
+    variance() = noise + kSpeechCaution * modelled;
+  }
+
+  const Layout& layout_;
+  State* state_;
+  ntf::Model<float, 2> model_;
+  MatrixView<float> first_templates_;
+  ntf::Statistics<float> gain_sums_;
+  Array air_over_residual_;
+  Array air_noise_;
+  Array last_speech_;
+  Array power_;
+  ntf::Statistics<float> sums_;
+  ntf::Statistics<float> activation_sums_;
+  float* scratch_;
+};
+
+}  // namespace sottovoce::stream
