@@ -130,6 +130,17 @@ def test_loss_never_rises_on_data_with_holes(every_isa, updates, dtype, seed):
         assert np.isfinite(fit.activations).all()
 
 
+@pytest.mark.parametrize("rank", [1, 3, 20])
+def test_long_fast_fits_keep_their_factors_in_range(rng, rank):
+    powers = spectrogram(rng, 30, 25, np.float32, [2])
+    nmf = sv.is_nmf(powers[0], rank, 5000)
+    ntf = sv.is_ntf(powers, nmf.templates, rank, 5000, updates="fast")
+    for fit in (nmf, ntf):
+        assert_never_rises(fit.loss)
+        assert np.all(np.abs(np.log10(fit.templates.mean(axis=0))) < 1)
+    assert np.all(np.abs(np.log10(ntf.gains[:, 1].mean(axis=1))) < 6)
+
+
 def test_the_loss_is_that_of_the_factors_returned(rng):
     power = spectrogram(rng, 30, 100)
     for iterations in range(1, 30):  # Some of these end on an iteration that is undone.

@@ -1,9 +1,10 @@
 // IS-NTF and IS-NMF on a caller's arrays, at any level and in any layout.
 #pragma once
 
+#include <optional>
 #include <vector>
 
-#include "sottovoce/batch/ntf_steps.hpp"
+#include "sottovoce/batch/ntf_extrapolation.hpp"
 
 namespace sottovoce::ntf {
 
@@ -117,27 +118,6 @@ class Packed {
   std::vector<double> levels_;
 };
 
-/// What extrapolation needs: the last steps, and the way back from one that went too far.
-template <class Real, int Sources>
-struct Extrapolation {
-  explicit Extrapolation(const Factors<Real, Sources>& start) : best(start), steps(start) {
-    steps.fill(1);
-  }
-
-  /// Keeps `factors` if they are `better`, and otherwise restores them and forgets the steps.
-  void settle(Factors<Real, Sources>& factors, bool better) {
-    if (better) {
-      best = factors;
-    } else {
-      factors = best;
-      steps.fill(1);
-    }
-  }
-
-  Factors<Real, Sources> best;
-  Factors<Real, Sources> steps;
-};
-
 }  // namespace detail
 
 /// Improves the problem's factors in place, from the start that they hold, by updating the gains,
@@ -148,25 +128,26 @@ std::vector<double> solve(const Problem<Real, Sources>& problem, const Options& 
   Team team(
       std::min(options.threads, chunk_count(problem.activations.rows, problem.templates.rows)));
   Steps<Real, Sources> steps(packed.powers(), packed.factors().model(), packed.frozen(), team);
-  std::optional<detail::Extrapolation<Real, Sources>> fast;
+  std::optional<Extrapolation<Real, Sources>> fast;
   if (options.updates == Updates::kFast) {
-    steps.extrapolate_with(fast.emplace(packed.factors()).steps.model());
+    steps.extrapolate_with(fast.emplace(packed.factors(), packed.frozen()).steps());
   }
+  const Exponent exponent = fast ? Exponent::kOne : Exponent::kHalf;
   const Factor first = steps.learns(Factor::kGains) ? Factor::kGains : Factor::kTemplates;
 
   std::vector<double> history;
   double loss = steps.gather(first) / packed.cells();
   bool from_rest = true;  // A step from rest cannot raise the loss, except by rounding.
   for (Index iteration = 1; iteration <= options.iterations; ++iteration) {
-    steps.update(first, Exponent::kHalf);
+    steps.update(first, exponent);
     if (first == Factor::kGains && steps.learns(Factor::kTemplates)) {
       steps.template gather<false>(Factor::kTemplates);
-      steps.update(Factor::kTemplates, Exponent::kHalf);
+      steps.update(Factor::kTemplates, exponent);
     }
     const double before = loss;
-    loss = steps.update_activations_and_gather(Exponent::kHalf, first) / packed.cells();
+    loss = steps.update_activations_and_gather(exponent, first) / packed.cells();
     const bool kept = !fast || from_rest || loss <= before;
-    if (fast) fast->settle(packed.factors(), kept);
+    if (fast) kept ? fast->keep() : fast->undo();
     if (!kept) loss = steps.gather(first) / packed.cells();
     from_rest = !kept;
 

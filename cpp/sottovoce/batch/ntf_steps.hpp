@@ -69,8 +69,8 @@ class Steps {
 
   bool learns(Factor factor) const { return learned(factor).size > 0; }
 
-  /// From now on, updates `extrapolate` in place of using their exponent, and keep their last steps
-  /// in `steps`.
+  /// From now on, templates and activations `extrapolate` in place of using an exponent, and keep
+  /// their last steps in `steps`.
   void extrapolate_with(const Model<Real, Sources>& steps) { last_steps_ = steps; }
 
   /// Gathers the statistics for `update(factor)`. Returns the summed divergence if `WithLoss`.
@@ -87,9 +87,7 @@ class Steps {
     team_.run(parts, [&](Index part, Index /*worker*/) {
       const Range mine = share(rows.size, parts, part);
       for (Index row = rows.first + mine.first; row < rows.first + mine.end(); ++row) {
-        if (frozen(factor)[row]) continue;
-        advance(total(row), exponent,
-                [&](const auto& model) { return row_of(model, factor, row); });
+        if (!frozen(factor)[row]) update_row(factor, row, exponent);
       }
     });
   }
@@ -126,21 +124,6 @@ class Steps {
     return {first, std::max<Index>(end - first, 0)};
   }
 
-  static MatrixView<Real> row_of(const Model<Real, Sources>& model, Factor factor, Index row) {
-    if (factor == Factor::kTemplates) return model.templates.rows_in({row, 1});
-    return model.gains[row / Sources].rows_in({row % Sources, 1});
-  }
-
-  /// Updates the part of the model that `part_of(model)` picks.
-  template <class Part>
-  void advance(const Statistics<Real>& stats, Exponent exponent, const Part& part_of) {
-    if (last_steps_) {
-      extrapolate(stats, part_of(*last_steps_), part_of(model_));
-    } else {
-      apply(stats, exponent, part_of(model_));
-    }
-  }
-
   static Statistics<Real> pair(Buffer<Real>& buffer, Index i) {
     return {buffer.matrix(2 * i), buffer.matrix(2 * i + 1)};
   }
@@ -154,6 +137,17 @@ class Steps {
       sum.denominator.array() += part.denominator.array();
     }
     return sum;
+  }
+
+  void update_row(Factor factor, Index row, Exponent exponent) {
+    if (factor == Factor::kGains) {
+      apply(total(row), exponent, model_.gains[row / Sources].rows_in({row % Sources, 1}));
+    } else if (last_steps_) {
+      extrapolate(total(row), last_steps_->templates.rows_in({row, 1}),
+                  model_.templates.rows_in({row, 1}));
+    } else {
+      apply(total(row), exponent, model_.templates.rows_in({row, 1}));
+    }
   }
 
   /// Sums `visit(frames, chunk, worker)` over blocks of frames that fit in cache.
@@ -189,7 +183,11 @@ class Steps {
         pair(frame_sums_, worker).rows_in({0, block.size}).cols_in({0, model.activations.cols});
     stats.clear();
     accumulate_activations(powers_.rows_in(block), model, stats, scratch_.matrix().row(worker));
-    advance(stats, exponent, [&](const auto& whole) { return whole.activations.rows_in(block); });
+    if (last_steps_) {
+      extrapolate(stats, last_steps_->activations.rows_in(block), model.activations);
+    } else {
+      apply(stats, exponent, model.activations);
+    }
   }
 
   TensorView<const Real> powers_;

@@ -101,7 +101,8 @@ def fast_is_nmf(power: ArrayLike, start: NmfFit, iterations: int) -> NmfFit:
         x = model(new_w, h)
         h_step = extrapolated(new_w.T @ (v / x**2) / (new_w.T @ (1 / x)), h_step)
         if divergence(v, model(new_w, h * h_step)) <= loss[-1]:
-            w, h = new_w, h * h_step
+            growth = new_w.sum(axis=0) / w.sum(axis=0)  # Each template keeps its size.
+            w, h = new_w / growth, h * h_step * growth[:, None]
         else:
             w_step, h_step = np.ones_like(w), np.ones_like(h)
         loss.append(divergence(v, model(w, h)))
