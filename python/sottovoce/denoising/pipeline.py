@@ -11,11 +11,12 @@ from numpy.typing import ArrayLike
 from sottovoce import audio, checks
 from sottovoce.checks import Floats
 from sottovoce.denoising import paper
+from sottovoce.denoising.auto import auto
 from sottovoce.denoising.blocks import in_blocks
 from sottovoce.denoising.speech_model import SpeechModel
 from sottovoce.denoising.tape import Tape
 
-_BLOCK_METHODS = {"semi-bss": paper.semi_bss, "nmf": paper.nmf, "ntf": paper.ntf}
+_BLOCK_METHODS = {"auto": auto, "semi-bss": paper.semi_bss, "nmf": paper.nmf, "ntf": paper.ntf}
 METHODS = (*_BLOCK_METHODS,)
 
 
@@ -24,7 +25,7 @@ class Settings:
     """The options of `denoise`, checked."""
 
     model: SpeechModel | None = None
-    method: str = "ntf"
+    method: str = "auto"
     max_attenuation: float | None = None
     threads: int = 1
 
@@ -45,7 +46,7 @@ def denoise(
     air: ArrayLike,
     rate: int,
     model: SpeechModel | None = None,
-    method: str = "ntf",
+    method: str = "auto",
     *,
     air_rate: int | None = None,
     max_attenuation: float | None = None,

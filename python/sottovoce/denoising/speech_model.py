@@ -7,10 +7,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sottovoce import checks
-from sottovoce.checks import AnyPath, Floats
+from sottovoce.checks import AnyPath, Complexes, Floats
+from sottovoce.kernels import joint
 from sottovoce.kernels.ntf import MAX_RANK, Progress, is_nmf
 from sottovoce.model_file import ModelFile
 from sottovoce.stft import frame_sizes, stft
+
+#: The default method does best with few templates, since more of them can also mimic noise.
+COMPACT_RANK = 10
+#: Those are not spent on the quietest detail: this share of each band's mean is added to it.
+COMPACT_FLOOR = 0.003
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,12 +27,27 @@ class SpeechModel:
     rate: int
     window: int
     hop: int
+    #: (bins, few) templates for the default method, each at its mean level in speech
+    compact: Floats | None = None
+    #: (bins,) the voice's path to the air microphone, as the complex coherence of air with body
+    air_path: Complexes | None = None
 
     def __post_init__(self) -> None:
-        bins, rank = checks.non_negative_array(self.templates, "templates", "bins, rank").shape
-        checks.whole(rank, "The number of templates", 1, MAX_RANK)
+        for name, array in ("templates", self.templates), ("compact", self.compact):
+            if array is not None:
+                bins, rank = checks.non_negative_array(array, name, "bins, rank").shape
+                checks.whole(rank, "The number of templates", 1, MAX_RANK)
+                self._check_bins(name, bins)
+                if not np.any(array):
+                    raise ValueError(f"{name} holds only zeros.")
+        if self.air_path is not None:
+            self._check_bins(
+                "air_path", len(checks.complex_array(self.air_path, "air_path", "bins"))
+            )
+
+    def _check_bins(self, name: str, bins: int) -> None:
         if bins != self.window // 2 + 1:
-            raise ValueError(f"templates of {bins} bins do not fit a window of {self.window}.")
+            raise ValueError(f"{name} has {bins} bins, which do not fit a window of {self.window}.")
 
     @classmethod
     def train(
@@ -40,41 +61,69 @@ class SpeechModel:
         seed: int | None = 0,
         progress: Progress | None = None,
     ) -> "SpeechModel":
-        """Learns templates by IS-NMF from clean body recordings: half a minute in all is plenty."""
-        rate = checks.rate(rate)
-        if isinstance(clips, np.ndarray):
-            clips = [clips]
-        powers = []
-        for number, clip in enumerate(clips):
-            samples = checks.mono(clip, f"clip {number}")
-            if samples.any():
-                samples = (samples / np.abs(samples).max()).astype(np.float32)
-                power = np.abs(stft(samples, rate).T) ** 2
-                powers.append(power[power.any(axis=1)])
-        if not powers:
-            raise ValueError("There is nothing to learn from: the clips are empty or silent.")
-        frames = np.concatenate(powers).T
-        fit = is_nmf(frames, rank, iterations, threads=threads, seed=seed, progress=progress)
-        return cls(fit.templates / fit.templates.mean(axis=0), rate, *frame_sizes(rate))
+        """Learns templates by IS-NMF from clean body recordings: half a minute in all is plenty.
 
-    def templates_at(self, rate: int, window: int) -> Floats:
+        A clip is (samples,), or (samples, 2) with the air microphone second. From those the model
+        also learns how the air microphone hears the wearer.
+        """
+        rate = checks.rate(rate)
+        powers, moments = [], []
+        for number, clip in enumerate([clips] if isinstance(clips, np.ndarray) else clips):
+            spectra = _spectra(clip, f"clip {number}", rate)
+            power = np.abs(spectra[0].T) ** 2
+            powers.append(power[power.any(axis=1)])
+            if len(spectra) == 2:
+                moments.append(joint.moments(*spectra.swapaxes(1, 2)))
+        if not any(map(len, powers)):
+            raise ValueError("There is nothing to learn from: the clips are empty or silent.")
+        frames = np.concatenate(powers)
+        fit = is_nmf(frames.T, rank, iterations, threads=threads, seed=seed, progress=progress)
+        means = fit.templates.mean(axis=0)
+        # A template that the fit had no use for ends as zeros, and is left flat.
+        templates = np.divide(fit.templates, means, np.ones_like(fit.templates), where=means > 0)
+        compact = _compact(frames, min(rank, COMPACT_RANK), iterations // 2, threads, seed)
+        air_path = joint.coherence(np.sum(moments, axis=0)) if moments else None
+        return cls(templates, rate, *frame_sizes(rate), compact, air_path)
+
+    def templates_at(self, rate: int, window: int, *, compact: bool = False) -> Floats:
         """The templates on the bins of another rate or window, (window // 2 + 1, rank).
 
         Each new bin is the mean of the band that it covers. Above the trained band, the last
         bins' level is held.
         """
+        templates = self.compact if compact and self.compact is not None else self.templates
         if (rate, window) == (self.rate, self.window):
-            return self.templates
-        spacing = (rate / window) / (self.rate / self.window)
-        centres = np.arange(window // 2 + 1)[:, None] * spacing
-        old = np.arange(len(self.templates))
+            return templates
+        centres = self._positions(rate, window)
         # A triangle one bin wide, of the coarser grid: it interpolates or averages as needed.
-        weights = np.maximum(1 - np.abs(np.minimum(centres, old[-1]) - old) / max(spacing, 1), 0)
-        resampled: Floats = weights / weights.sum(axis=1, keepdims=True) @ self.templates
-        return resampled.astype(np.float32)
+        width = max((rate / window) / (self.rate / self.window), 1)
+        reach = int(np.ceil(width))
+        old = centres.astype(int)[:, None] + np.arange(1 - reach, reach + 1)
+        weights = np.maximum(1 - np.abs(centres[:, None] - old) / width, 0)
+        weights *= (old >= 0) & (old < len(templates))
+        weights /= weights.sum(axis=1, keepdims=True)
+        resampled: Floats = weights[:, None].astype(np.float32) @ templates.take(
+            old, 0, mode="clip"
+        )
+        return resampled[:, 0]
+
+    def air_path_at(self, rate: int, window: int) -> Complexes | None:
+        """`air_path` on the bins of another rate or window."""
+        if self.air_path is None:
+            return None
+        return np.interp(self._positions(rate, window), range(len(self.air_path)), self.air_path)
+
+    def _positions(self, rate: int, window: int) -> Floats:
+        """Where the bins of another transform lie among the model's own."""
+        spacing = (rate / window) / (self.rate / self.window)
+        return np.clip(np.arange(window // 2 + 1.0) * spacing, 0, self.window // 2)
 
     def to_file(self) -> ModelFile:
         arrays = {"templates": self.templates.T}
+        if self.compact is not None:
+            arrays["compact"] = self.compact.T
+        if self.air_path is not None:
+            arrays["air_path"] = np.stack([self.air_path.real, self.air_path.imag])
         return ModelFile("speech", self.rate, self.window, self.hop, arrays)
 
     def save(self, path: AnyPath) -> None:
@@ -83,6 +132,36 @@ class SpeechModel:
     @classmethod
     def load(cls, path: AnyPath) -> "SpeechModel":
         file = ModelFile.load(path, "speech")
-        if "templates" not in file.arrays:
-            raise ValueError(f"{path} cannot be loaded: it has no templates.")
-        return cls(file.arrays["templates"].T, file.rate, file.window, file.hop)
+        templates, compact, parts = map(file.arrays.get, ("templates", "compact", "air_path"))
+        try:
+            if templates is None:
+                raise ValueError("it has no templates.")
+            if parts is not None and len(parts) != 2:
+                raise ValueError("its air_path is not a real and an imaginary row.")
+            compact = None if compact is None else compact.T
+            air_path = None if parts is None else parts[0] + 1j * parts[1]
+            return cls(templates.T, file.rate, file.window, file.hop, compact, air_path)
+        except ValueError as error:
+            raise ValueError(f"{path} cannot be loaded: {error}") from None
+
+
+def _spectra(clip: ArrayLike, name: str, rate: int) -> Complexes:
+    """(1 or 2, bins, frames), from channels that each have a peak of 1."""
+    samples = checks.audio(clip, name)
+    channels = samples[:, None] if samples.ndim == 1 else samples
+    if channels.shape[1] > 2:
+        raise ValueError(
+            f"{name} has {channels.shape[1]} channels. Give the body microphone's alone, "
+            "or that and then the air microphone's."
+        )
+    peaks = np.array([np.abs(channel).max(initial=0) or 1 for channel in channels.T])
+    return stft((channels / peaks).astype(np.float32), rate)
+
+
+def _compact(frames: Floats, rank: int, iterations: int, threads: int, seed: int | None) -> Floats:
+    """Templates fitted on the default method's bands, and spread out over the bins again."""
+    bands = joint.pool(frames)
+    bands += COMPACT_FLOOR * bands.mean(axis=0)
+    fit = is_nmf(bands.T, rank, iterations, threads=threads, seed=seed)
+    templates = fit.templates * fit.activations.mean(axis=1)
+    return np.repeat(templates / templates.mean(), np.diff(joint.band_edges(frames.shape[1])), 0)
