@@ -81,7 +81,8 @@ def _air_works(body: Floats, air: Floats) -> NDArray[np.bool_]:
     """The frames in which the air channel is not nearly dead, by each channel's usual level."""
     body, air = (power[:, STRIP:].sum(axis=1) for power in (body, air))
     body, air = (power / (np.quantile(power, 0.9) + 1e-12) for power in (body, air))
-    return np.logical_and(air > np.maximum(1e-3 * body, 1e-6), body > 1e-6 * air, dtype=bool)
+    works: NDArray[np.bool_] = (air > np.maximum(1e-3 * body, 1e-6)) & (body > 1e-6 * air)
+    return works
 
 
 def _schedule(frames: int) -> Schedule:
