@@ -23,12 +23,13 @@ class Agreement {
     const auto average = [&](const auto& product, Array& recent, float& overall) {
       smooth(product / level, by_bin_);
       recent += layout_.step(kRecentSeconds) * (by_bin_ - recent);
-      overall += weight * layout_.step(kOverallSeconds) * (by_bin_.min(kMostPerBin).max(-kMostPerBin).mean() - overall);
+      overall += weight * layout_.step(kOverallSeconds) *
+                 (by_bin_.min(kMostPerBin).max(-kMostPerBin).mean() - overall);
     };
     average(body.re * prediction.re + body.im * prediction.im, shared_, state_->shared);
     average(prediction.power(), predicted_, state_->predicted);
     state_->weight += weight * layout_.step(kOverallSeconds) * (1 - state_->weight);
-    by_bin_ = (kLenience * shared_ / (predicted_ + kPowerFloor)).max(0).min(1);
+    by_bin_ = (kLenience * shared_ / (predicted_ + kPowerFloor)).max(0.0F).min(1.0F);
   }
 
   /// From 0 to 1: how much of the prediction to subtract. It falls when the noise's path changes.
@@ -37,7 +38,8 @@ class Agreement {
   /// From 0 to 1: how sure it is that the air channel hears the body channel's noise at all.
   float trust() const {
     const float shared = std::max(state_->shared, 0.0F);
-    const float squared_correlation = shared * shared / (state_->predicted * state_->weight + kPowerFloor);
+    const float squared_correlation =
+        shared * shared / (state_->predicted * state_->weight + kPowerFloor);
     const float ratio = squared_correlation * state_->weight / kChance;
     return ratio * ratio / (1 + ratio * ratio);
   }

@@ -55,7 +55,7 @@ class Background {
  private:
   static constexpr Index kSpans = 4;
   static constexpr float kSpanSeconds = 0.75F;
-  static constexpr float kLevelSeconds = 0.008F;
+  static constexpr float kLevelSeconds = 0.0029F;
 
   struct Clock {
     float seconds;

@@ -97,17 +97,17 @@ class Canceller {
  private:
   using Vec = Vector<float>;
 
-  static constexpr float kDirect = 0.24F;
+  static constexpr float kDirect = 1.1F;
   static constexpr float kDirectSeconds = 0.002F;
   static constexpr float kReverberant = 0.16F;
-  static constexpr float kDecaySeconds = 0.025F;
+  static constexpr float kDecaySeconds = 0.041F;
   static constexpr float kForgetSeconds = 19.0F;  // P returns to the prior,
   static constexpr float kDriftSeconds = 14.0F;   // grows with the filter,
   static constexpr float kChangeSeconds = 0.8F;   // and does so quickly where the filter is wrong.
-  static constexpr float kErrorSeconds = 0.028F;
-  static constexpr float kModelledShare = 0.87F;
-  static constexpr float kMeasuredShare = 0.79F;
-  static constexpr float kShrink = 0.5F;
+  static constexpr float kErrorSeconds = 0.0063F;
+  static constexpr float kModelledShare = 0.53F;
+  static constexpr float kMeasuredShare = 1.3F;
+  static constexpr float kShrink = 0.62F;
   static constexpr float kMostPower = 10.0F;  // of the filter, over the coupling
 
   struct Spectra {
@@ -136,17 +136,19 @@ class Canceller {
     for (Index l = 0; l < layout_.partitions; ++l) {
       const Vec g2 = load(&filter_.re(l, k)).square() + load(&filter_.im(l, k)).square();
       const Vec x2 = load(&air_.re(slot(l), k)).square() + load(&air_.im(slot(l), k)).square();
-      const Vec p = ((1 - forget) * load(&uncertainty_(l, k)) + forget * prior_[l] + drift * g2).min(kMostPower);
+      const Vec p = ((1 - forget) * load(&uncertainty_(l, k)) + forget * prior_[l] + drift * g2)
+                        .min(kMostPower);
       store(&uncertainty_(l, k), p);
       expected += p * x2;
       filter_power += g2;
     }
     // The error has one hop of samples, the air's spectra a block, and the advice half a window.
     const float seen = static_cast<float>(layout_.hop) / static_cast<float>(layout_.block);
-    const float modelled = kModelledShare * 2 * static_cast<float>(layout_.hop) / static_cast<float>(layout_.window);
+    const float modelled =
+        kModelledShare * 2 * static_cast<float>(layout_.hop) / static_cast<float>(layout_.window);
     const Vec variance = modelled * load(&advice_(1, k)) + kMeasuredShare * load(&error_power_[k]);
     const Vec step = 2 * seen * weight / (seen * expected + variance / coupling + kPowerFloor);
-    const Vec keep = (kMostPower * coupling / filter_power).min(1);
+    const Vec keep = (kMostPower * coupling / filter_power).min(1.0F);
     const Vec e_re = load(&spectrum_.re[k]);
     const Vec e_im = load(&spectrum_.im[k]);
     for (Index l = 0; l < layout_.partitions; ++l) {

@@ -55,8 +55,8 @@ class Framing {
   const Fft& fft() const { return fft_; }
 
  private:
-  static constexpr float kRise = 1.35F;
-  static constexpr float kFall = 0.55F;
+  static constexpr float kRise = 2.6F;
+  static constexpr float kFall = 0.35F;
 
   Index hop_;
   Fft fft_;

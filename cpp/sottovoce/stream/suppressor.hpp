@@ -28,10 +28,11 @@ class Suppressor {
   Suppressor(const Layout& layout, Index rank, Memory& memory)
       : layout_(layout),
         state_(memory.learned.take<State>()),
-        model_{{memory.fixed.matrix(2, layout.bins)},
-               (layout.learns_templates ? memory.learned : memory.fixed).matrix(rank + 1, layout.bins),
-               memory.heard.matrix(1, rank + 1),
-               {Range{0, rank}, Range{rank, 1}}},
+        model_{
+            {memory.fixed.matrix(2, layout.bins)},
+            (layout.learns_templates ? memory.learned : memory.fixed).matrix(rank + 1, layout.bins),
+            memory.heard.matrix(1, rank + 1),
+            {Range{0, rank}, Range{rank, 1}}},
         first_templates_(layout.learns_templates ? memory.fixed.matrix(rank, layout.bins)
                                                  : model_.templates.rows_in({0, rank})),
         gain_sums_{memory.learned.matrix(1, layout.bins), memory.learned.matrix(1, layout.bins)},
@@ -70,36 +71,35 @@ class Suppressor {
   Array variance() const { return row(sums_.numerator, 1); }
 
  private:
-  static constexpr float kAirSeconds = 0.0067F;
-  static constexpr float kRatioSeconds = 1.3F;
-  static constexpr float kLeastCancelled = 0.7F;
+  static constexpr float kAirSeconds = 0.0095F;
+  static constexpr float kRatioSeconds = 5.8F;
+  static constexpr float kLeastCancelled = 3.1F;
   static constexpr float kMostCancelled = 100.0F;
   static constexpr float kLowestGain = 0.57F;
-  static constexpr float kHighestGain = 5.6F;
-  static constexpr float kCautionSeconds = 0.25F;
+  static constexpr float kHighestGain = 3.4F;
   static constexpr float kGainSeconds = 0.29F;
-  static constexpr float kOnset = 0.1F;
-  static constexpr float kSparsityM = 0.7F;
-  static constexpr float kLow = 0.5F;
-  static constexpr float kSparsity = 0.735F;
-  static constexpr float kTemplateSeconds = 0.6F;
+  static constexpr float kOnset = 0.061F;
+  static constexpr float kSparsity = 0.73F;
+  static constexpr float kTemplateSeconds = 1.4F;
   static constexpr float kReturnSeconds = 10.0F;
-  static constexpr float kMurmurMemory = 0.08F;
-  static constexpr float kVoiceMemory = 0.8F;
+  static constexpr float kVoiceMemory = 0.47F;
   static constexpr float kMurmurNoise = 0.63F;
   static constexpr float kVoiceNoise = 1.2F;
   static constexpr float kSpeechCaution = 6.3F;
+  static constexpr float kRumbleHz = 80;
+  static constexpr float kLeastRumbleGain = 0.7F;
   static constexpr float kLeastGain = 0.03F;
 
   struct State {
     Forgetting ratios, gains;
-    float seconds;
     std::uint32_t turn;
   };
 
   Range speech() const { return model_.sources[0]; }
   Array noise_gains() const { return row(model_.gains[0], 1); }
-  TensorView<const float> powers() const { return {{power_.data(), 1, layout_.bins, layout_.bins}}; }
+  TensorView<const float> powers() const {
+    return {{power_.data(), 1, layout_.bins, layout_.bins}};
+  }
 
   /// The likeliest gains may take speech for noise, or the reverse. They are held near the harmonic
   /// mean of the residual's power over the air's, which speech hardly moves.
@@ -111,13 +111,17 @@ class Suppressor {
       smooth(power_, residual);
       const float step = state_->ratios.next(evidence.weight * layout_.step(kRatioSeconds));
       air_over_residual_ += step * (air / residual - air_over_residual_);
-      state_->seconds += layout_.hop_seconds();
     }
-    air_over_residual_ = (air_over_residual_ * evidence.coupling).max(kLeastCancelled).min(kMostCancelled) / evidence.coupling;
-    const float belief = evidence.trust * state_->seconds / (state_->seconds + kCautionSeconds);
-    const auto likeliest = row(gain_sums_.numerator, 0) / (row(gain_sums_.denominator, 0) + kPowerFloor);
+    air_over_residual_ =
+        (air_over_residual_ * evidence.coupling).max(kLeastCancelled).min(kMostCancelled) /
+        evidence.coupling;
+    const auto likeliest =
+        row(gain_sums_.numerator, 0) / (row(gain_sums_.denominator, 0) + kPowerFloor);
     row(model_.gains[0], 0).setOnes();
-    noise_gains() = (likeliest * air_over_residual_).max(kLowestGain * belief).min(kHighestGain * belief) / air_over_residual_;
+    noise_gains() = (likeliest * air_over_residual_)
+                        .max(kLowestGain * evidence.trust)
+                        .min(kHighestGain * evidence.trust) /
+                    air_over_residual_;
   }
 
   void fit_activations() {
@@ -128,7 +132,7 @@ class Suppressor {
     activation_sums_.clear();
     ntf::accumulate_activations(powers(), model_, activation_sums_, scratch_);
     ntf::apply(activation_sums_.cols_in(speech()), ntf::Exponent::kOne, activations);
-    activations.array() *= speech().size>12?kSparsityM:kSparsity;
+    activations.array() *= kSparsity;
   }
 
   /// The sums are scaled by the gains that they were made with, so that old ones stay valid.
@@ -152,9 +156,12 @@ class Suppressor {
     Array numerator = row(sums_.numerator, 0);
     Array denominator = row(sums_.denominator, 0);
     numerator = denominator = (1 / layout_.step(kTemplateSeconds / turns)) / shape;
-    const auto every_row = [&](Array& sum) { return MatrixView<float>{sum.data(), k + 1, sum.size(), 0}; };
-    ntf::accumulate_templates<false>(powers(), model_, {k, 1}, {every_row(numerator), every_row(denominator)}, scratch_);
-    shape *= (numerator / denominator).min(2);
+    const auto every_row = [&](Array& sum) {
+      return MatrixView<float>{sum.data(), k + 1, sum.size(), 0};
+    };
+    ntf::accumulate_templates<false>(powers(), model_, {k, 1},
+                                     {every_row(numerator), every_row(denominator)}, scratch_);
+    shape *= (numerator / denominator).min(2.0F);
     const float pull = layout_.step(kReturnSeconds / turns);
     shape = (1 - pull) / shape.sum() * shape + pull * row(first_templates_, k);
   }
@@ -164,12 +171,15 @@ class Suppressor {
     ntf::source_power(model_, 0, sums_.denominator.rows_in({0, 1}));
     const Array modelled = row(sums_.denominator, 0);
     Array speech = row(sums_.denominator, 1);
-    const float memory = kMurmurMemory + voice * (kVoiceMemory - kMurmurMemory);
+    const float memory = voice * kVoiceMemory;
     const float noise_weight = kMurmurNoise + voice * (kVoiceNoise - kMurmurNoise);
     const auto noise = noise_gains() * air_noise_;
     speech = modelled + memory * (last_speech_ - modelled) + kPowerFloor;
     gain() = (speech / (speech + noise_weight * noise)).max(kLeastGain);
-    gain().head<3>() += kLow*(1-gain().head<3>());
+    // The lowest bins hold the body's own rumble, which the air channel knows little about.
+    Array gains = gain();
+    auto rumble = gains.head(static_cast<Index>(kRumbleHz / layout_.bin_hz()) + 1);
+    rumble = rumble.max(kLeastRumbleGain);
     last_speech_ = gain().square() * power_;
     variance() = noise + kSpeechCaution * modelled;
   }

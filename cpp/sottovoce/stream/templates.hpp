@@ -18,7 +18,6 @@ class Templates {
         const float hz = static_cast<float>(bin) * bin_hz;
         shape[bin] = model.rank > 0 ? resampled(model, k, hz, bin_hz) : band(k, hz);
       }
-      if(model.rank>0) {shape/=shape.sum(); for(Index bin=0;bin<out.cols;++bin) shape[bin]=std::pow(shape[bin],kMp)/std::pow(1+static_cast<float>(bin)*bin_hz/500,kMt-1);}
       // An empty bin could never be learned, and speech in it would be lost.
       shape = shape / std::max(shape.maxCoeff(), 1e-30F) + kLeast;
       shape /= shape.sum();
@@ -28,20 +27,20 @@ class Templates {
  private:
   static constexpr Index kBands = 12;
   static constexpr float kTopHz = 8000;
-  static constexpr float kKneeHz = 400.0F;
+  static constexpr float kKneeHz = 240.0F;
   static constexpr float kSharpness = 1.6F;
-  static constexpr float kSkirt = 0.005F;
-  static constexpr float kCutoffHz = 1000.0F;
+  static constexpr float kSkirt = 0.003F;
+  static constexpr float kCutoffHz = 610.0F;
   static constexpr float kRolloff = 4.4F;
-  static constexpr float kMp = 1.0F;
-  static constexpr float kMt = 1.0F;
-  static constexpr float kLeast = 1e-6F;
+  static constexpr float kLeast = 0.000001F;
 
   /// Without a model: overlapping bands, wider as they rise, under the low-pass of body tissue.
   static float band(Index k, float hz) {
-    const float position = (kBands - 1) * std::log(1 + hz / kKneeHz) / std::log(1 + kTopHz / kKneeHz);
+    const float position =
+        (kBands - 1) * std::log(1 + hz / kKneeHz) / std::log(1 + kTopHz / kKneeHz);
     const float distance = position - static_cast<float>(k);
-    return (std::exp(-kSharpness * distance * distance) + kSkirt) / (1 + std::pow(hz / kCutoffHz, kRolloff));
+    return (std::exp(-kSharpness * distance * distance) + kSkirt) /
+           (1 + std::pow(hz / kCutoffHz, kRolloff));
   }
 
   /// The mean under a triangle one bin wide, of the coarser grid. The last bin's level is held.

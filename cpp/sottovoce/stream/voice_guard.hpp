@@ -46,12 +46,14 @@ class VoiceGuard {
     state.spoken += layout_.step(kAloudSeconds) * (spoken - state.spoken);
     state.heard += layout_.step(kAloudSeconds) * (heard - state.heard);
     const float speaking = sharpen(spoken / total, kSpeakingShare, kSpeakingSlope);
-    const float aloud = sharpen(state.heard / (state.spoken + kPowerFloor), kAloudShare, kAloudSlope);
+    const float aloud =
+        sharpen(state.heard / (state.spoken + kPowerFloor), kAloudShare, kAloudSlope);
     voice_ = speaking * aloud;
 
-    const float step = state.pauses.next(layout_.step(kNoiseSeconds) * unless(speaking, kPauseCaution));
+    const float step =
+        state.pauses.next(layout_.step(kNoiseSeconds) * unless(speaking, kPauseCaution));
     air_noise_ += step * (air.smooth.min(kNoiseRise * air_noise_) - air_noise_);
-    gate_ = 1 - voice_ * (1 - (kHeadroom * air_noise_ / air.fine).min(1));
+    gate_ = 1 - voice_ * (1 - (kHeadroom * air_noise_ / air.fine).min(1.0F));
   }
 
   /// From 0 to 1: how sure it is that the wearer is speaking aloud.
@@ -64,12 +66,12 @@ class VoiceGuard {
   const Array& gate() const { return gate_; }
 
  private:
-  static constexpr float kCeiling = 290.0F;
+  static constexpr float kCeiling = 410.0F;
   static constexpr float kFirstHabit = 0.55F;
-  static constexpr float kHabitEffect = 7.3F;
-  static constexpr float kHabitSeconds = 0.55F;
+  static constexpr float kHabitEffect = 12.0F;
+  static constexpr float kHabitSeconds = 0.33F;
   static constexpr float kMargin = 6.8F;
-  static constexpr float kAloudSeconds = 0.8F;
+  static constexpr float kAloudSeconds = 1.3F;
   static constexpr float kSpeakingShare = 0.053F;
   static constexpr float kSpeakingSlope = 3.6F;
   static constexpr float kAloudShare = 0.5F;

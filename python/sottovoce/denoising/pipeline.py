@@ -14,10 +14,11 @@ from sottovoce.denoising import paper
 from sottovoce.denoising.auto import auto
 from sottovoce.denoising.blocks import in_blocks
 from sottovoce.denoising.speech_model import SpeechModel
+from sottovoce.denoising.stream import stream_chunks
 from sottovoce.denoising.tape import Tape
 
 _BLOCK_METHODS = {"auto": auto, "semi-bss": paper.semi_bss, "nmf": paper.nmf, "ntf": paper.ntf}
-METHODS = (*_BLOCK_METHODS,)
+METHODS = (*_BLOCK_METHODS, "stream")
 
 
 @dataclass(frozen=True)
@@ -81,9 +82,12 @@ def denoise_chunks(
 ) -> Iterator[tuple[Floats, Floats]]:
     """Yields consecutive pieces of the body channel, each with its speech."""
     body, copy = tee(body)
-    cleaner = partial(_BLOCK_METHODS[settings.method], rate=rate, model=settings.model)
-    reference = None if settings.method == "nmf" else Tape(air)
-    pieces = in_blocks(cleaner, Tape(body), reference, rate, settings.threads)
+    if settings.method == "stream":
+        pieces = stream_chunks(body, Tape(air), rate, settings.model)
+    else:
+        cleaner = partial(_BLOCK_METHODS[settings.method], rate=rate, model=settings.model)
+        reference = None if settings.method == "nmf" else Tape(air)
+        pieces = in_blocks(cleaner, Tape(body), reference, rate, settings.threads)
 
     originals, done = Tape(copy), 0
     for speech in pieces:

@@ -3,6 +3,7 @@
 import math
 import threading
 import warnings
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from sottovoce import checks
 from sottovoce._native import native
 from sottovoce.checks import Floats
 from sottovoce.denoising.speech_model import SpeechModel
+from sottovoce.denoising.tape import Tape
 
 PRESETS = ("default", "low-latency", "small")  #: in the order of the C header's
 
@@ -155,6 +157,19 @@ def _single(samples: Floats) -> Floats:
         return samples if samples.flags.carray else samples.copy()
     with np.errstate(over="ignore"):  # What overflows is missing, like infinity.
         return samples.astype(np.float32)
+
+
+def stream_chunks(
+    body: Iterable[Floats], air: Tape, rate: int, model: SpeechModel | None = None
+) -> Iterator[Floats]:
+    """As `stream`, on chunks as they arrive. It waits for no more input than it was given."""
+    denoiser, done = Denoiser(rate, model), 0
+    for chunk in body:
+        speech = denoiser.process(chunk, air.read(done, done + len(chunk)))
+        yield speech[max(denoiser.latency - done, 0) :]
+        done += len(chunk)
+        air.forget(done - 1)
+    yield denoiser.flush()[max(denoiser.latency - done, 0) :]
 
 
 def stream(
