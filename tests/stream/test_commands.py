@@ -65,7 +65,9 @@ def live(tmp_path, scene):
 def test_live_plays_what_the_denoiser_gives_until_interrupted(live, scene, tmp_path):
     options = f"-i microphones -o headphones --rate {RATE} --body-channel 1 --air-channel 0"
     with live(options) as process:
-        next(line for line in process.stdout if re.match(r"body \[.*air \[.*out \[.*dropouts", line))
+        next(
+            line for line in process.stdout if re.match(r"body \[.*air \[.*out \[.*dropouts", line)
+        )
         process.send_signal(signal.SIGINT)
         assert re.search(r"Dropouts: \d+", process.stdout.read())
     assert process.returncode == 0
@@ -98,4 +100,7 @@ def test_meters_show_peaks_clipping_and_dropouts():
     heard, played = np.tile(np.float32([0.1, -1]), (128, 1)), np.empty((128, 2), np.float32)
     for status in None, SimpleNamespace(priming_output=False), SimpleNamespace(priming_output=True):
         monitor(heard, played, 128, None, status)
-    assert monitor.meters() == "body [#####   ]  -20  air [########] CLIP  out [#####   ]  -20  dropouts 1"
+    assert (
+        monitor.meters()
+        == "body [#####   ]  -20  air [########] CLIP  out [#####   ]  -20  dropouts 1"
+    )
