@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,7 @@ FORMATS = {
     },
 }
 _PLAIN_SUBTYPES = ("PCM_S8", "PCM_U8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE")
+_SHORT_PCM_BITS = {"PCM_S8": 8, "PCM_U8": 8, "PCM_16": 16}
 _WAV_SAMPLE_LIMIT = 2**29 - 1024  # A WAV file's 4 GB, at 8 bytes a sample.
 
 
@@ -119,19 +120,29 @@ def writer(
     def write(samples: Floats) -> None:
         for start in range(0, len(samples), 1 << 16):  # The Vorbis encoder crashes on long blocks.
             block = samples[start : start + (1 << 16)]
-            file.write(to_pcm16(block) if file.subtype == "PCM_16" else block)
+            bits = _SHORT_PCM_BITS.get(file.subtype)
+            file.write(to_pcm16(block, bits) if bits else block)
 
-    try:
-        with (
-            files.atomic(path) as partial,
-            partial.open("w+b") as raw,
-            soundfile.SoundFile(
+    with files.atomic(path) as partial, partial.open("w+b", buffering=0) as raw:
+        try:
+            with soundfile.SoundFile(
                 os.dup(raw.fileno()), "w", rate, channels, subtype, format=container
-            ) as file,
-        ):
-            yield write
-    except soundfile.LibsndfileError as error:
-        raise OSError(f"{path} could not be written: {error.error_string}") from None
+            ) as file:
+                yield write
+        except soundfile.LibsndfileError as error:
+            raise OSError(f"{path} could not be written: {error.error_string}") from None
+        finally:
+            _require_room(raw, path)
+
+
+def _require_room(raw: BinaryIO, path: AnyPath) -> None:
+    """libsndfile does not say that a disk is full, and while it closes a file does not notice."""
+    size = raw.seek(0, os.SEEK_END)
+    try:
+        raw.write(bytes(4096))
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    raw.truncate(size)
 
 
 def write(path: AnyPath, samples: Floats, rate: int, subtype: str | None = None) -> None:
@@ -140,9 +151,11 @@ def write(path: AnyPath, samples: Floats, rate: int, subtype: str | None = None)
         append(samples)
 
 
-def to_pcm16(samples: Floats) -> NDArray[np.int16]:
-    pcm: NDArray[np.int16] = np.rint(samples * 32768).clip(-32768, 32767).astype(np.int16)
-    return pcm
+def to_pcm16(samples: Floats, bits: int = 16) -> NDArray[np.int16]:
+    """Rounded to ``bits`` and clipped. libsndfile would truncate, and take twice as long."""
+    steps = 1 << (bits - 1)
+    pcm: NDArray[np.int16] = np.rint(samples * steps).clip(-steps, steps - 1).astype(np.int16)
+    return pcm << (16 - bits)
 
 
 def output_format(path: AnyPath) -> str:

@@ -9,6 +9,7 @@ from sottovoce.checks import AnyPath, Floats
 from sottovoce.stft import frame_sizes, stft
 
 _TOP_HZ = 4000  # A body microphone has little above this.
+_RUMBLE_HZ = 100  # Below this, a heartbeat or an offset would set the colour scale.
 _RANGE_DB = 60
 
 
@@ -30,7 +31,8 @@ def before_and_after(path: AnyPath, body: Floats, air: Floats, output: Floats, r
         20 * np.log10(np.abs(stft(signal, rate, hop=hop // 2)[:bins]) + 1e-30)
         for signal in (body, air, output)
     ]
-    tops = [np.percentile(level, 99.9) for level in (levels[0], levels[1], levels[0])]
+    above_rumble = slice(_RUMBLE_HZ * window // rate, None)
+    tops = [np.percentile(levels[i][above_rumble], 99.9) for i in (0, 1, 0)]
     extent = (0, max(len(body), 1) / rate, 0, (bins - 1) * rate / window / 1000)
 
     figure = Figure(figsize=(9, 5.5), dpi=100, layout="constrained")

@@ -11,6 +11,7 @@ import numpy as np
 from sottovoce import parallel
 from sottovoce.checks import Floats
 from sottovoce.denoising.alignment import Alignment, align
+from sottovoce.denoising.edges import mend_start
 from sottovoce.denoising.tape import Tape
 from sottovoce.stft import frame_sizes
 
@@ -24,6 +25,7 @@ Cleaner = Callable[[Floats, Floats], Floats]
 class _Block(NamedTuple):
     body: Floats
     air: Floats
+    unheard: tuple[int, int]  #: samples at the start and at the end that lie beyond the air channel
     last: bool
 
 
@@ -41,7 +43,10 @@ def in_blocks(
             return block.body.copy(), block.last
         if air is not None:
             refuse_copy(noisy, reference)
-        return cleaner(noisy, reference).astype(block.body.dtype, copy=False) * level, block.last
+        speech = cleaner(noisy, reference)
+        mend_start(noisy, speech, block.unheard[0], rate)
+        mend_start(noisy[::-1], speech[::-1], block.unheard[1], rate)
+        return speech.astype(block.body.dtype, copy=False) * level, block.last
 
     tail = None
     for speech, last in parallel.in_order(clean, _cut(body, air, rate, overlap), threads):
@@ -74,11 +79,14 @@ def _cut(body: Tape, air: Tape | None, rate: int, overlap: int) -> Iterator[_Blo
         last = end <= start + longest
         stop = end if last else start + size
         samples = reference = body.read(start, stop)
+        unheard = 0, 0
         if air is not None:
             air.forget(start + alignment.delay - 2 * rate)
             alignment = align(samples, air, start, rate, alignment)
             reference = alignment.read(air, start, stop)
-        yield _Block(samples, reference, last)
+            needed = stop + alignment.delay
+            unheard = max(-start - alignment.delay, 0), needed - air.available(needed)
+        yield _Block(samples, reference, unheard, last)
         start = stop - overlap
         body.forget(start)
 
