@@ -1,56 +1,30 @@
 // AuxIVA (Ono, 2011) with the Laplace model: a source's variance in a frame is its RMS over bins.
 #pragma once
 
-#include "sottovoce/batch/strip.hpp"
+#include "sottovoce/batch/strips.hpp"
 
 namespace sottovoce::bss {
 
-namespace detail {
-
-/// Strips are summed in so many fixed groups, whatever the number of threads.
-inline constexpr Index kStripGroups = 8;
-
-/// Adds the power of each source, the first columns of `outputs`, to `sums` (frame, source).
-template <class Real>
-SOTTOVOCE_FLATTEN void add_powers(Matrix<Real> outputs, MatrixView<Vector<Real>> sums) {
-  for (Index t = 0; t < sums.rows; ++t) {
-    for (Index k = 0; k < sums.cols; ++k) sums(t, k) += outputs(t, k).power();
-  }
-}
-
-}  // namespace detail
-
 template <class Real>
 void auxiva(const Problem<Real>& problem, const Options& options) {
-  const Index groups = std::min(detail::kStripGroups, problem.strips());
-  const Index cells = problem.frames() * problem.sources;
-  Team team(std::min(options.threads, groups));
-  Strips<Real> strips(problem, team);
-  Weights<Real> weights(problem);
-  std::vector<Vector<Real>> lane_sums(team.size() * cells);
-  Eigen::Array<Real, Eigen::Dynamic, Eigen::Dynamic> group_sums(cells, groups);
+  Strips<Real> strips(problem, options);
+  Buffer<Real> weights = make_weights(problem, 1);
+  std::vector<Buffer<Real>> sums(strips.groups(), {problem.sources, 1, problem.frames()});
 
-  // A strip's power is summed for the next iteration while its new outputs are still in cache.
-  for (Index iteration = 0; iteration <= options.iterations; ++iteration) {
-    team.run(groups, [&](Index group, Index worker) {
-      Vector<Real>* sums = &lane_sums[worker * cells];
-      std::fill_n(sums, cells, Vector<Real>::Zero());
-      const Range mine = share(problem.strips(), groups, group);
-      for (Index strip = mine.first; strip < mine.end(); ++strip) {
-        if (iteration > 0) strips[strip].project(weights);
-        detail::add_powers<Real>(strips[strip].outputs(),
-                                 {sums, problem.frames(), problem.sources, problem.sources});
-      }
-      for (Index cell = 0; cell < cells; ++cell) group_sums(cell, group) = sums[cell].sum();
+  // Each pass sums the powers for the next, so the first one only measures.
+  for (Index pass = 0; pass <= options.iterations; ++pass) {
+    for (Buffer<Real>& sum : sums) sum.fill(0);
+    strips.visit([&](Strip<Real>& strip, Index group, Index /*worker*/) {
+      const PowerSink<Real> sink{for_all_lanes(sums[group]), 0, true};
+      pass == 0 ? strip.measure(sink) : strip.project(for_all_lanes(weights), sink);
     });
-    for (Index t = 0; t < problem.frames(); ++t) {
-      for (Index k = 0; k < problem.sources; ++k) {
-        const Real power =
-            group_sums.row(t * problem.sources + k).sum() / static_cast<Real>(problem.bins());
-        weights(t, k).setConstant(1 / std::sqrt(power + Real(kPowerFloor)));
-      }
+    for (Index k = 0; k < problem.sources; ++k) {
+      auto power = sums[0].matrix(k).array();
+      for (Index group = 1; group < strips.groups(); ++group)
+        power += sums[group].matrix(k).array();
+      weights.matrix(k).array() =
+          (power / static_cast<Real>(problem.bins()) + Real(kPowerFloor)).sqrt().inverse();
     }
-    options.poll();
   }
   strips.store();
 }

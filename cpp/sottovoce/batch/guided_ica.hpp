@@ -3,8 +3,7 @@
 // guide's in every bin, and the averaging makes up for a window so long that it leaves few frames.
 #pragma once
 
-#include "sottovoce/batch/strip.hpp"
-#include "sottovoce/core/buffer.hpp"
+#include "sottovoce/batch/strips.hpp"
 
 namespace sottovoce::bss {
 
@@ -15,59 +14,21 @@ inline constexpr Index kSweeps = 6;
 
 namespace detail {
 
+/// `out` = a triangular average of the 2 `spread` + 1 rows of `power` around `centre`.
 template <class Real>
-class SmoothSource {
- public:
-  using Vec = Vector<Real>;
-
-  SmoothSource(StridedView<const Real> guide, Index spread)
-      : frames_(guide.rows),
-        spread_(spread),
-        power_(frames_, padded<Real>(guide.cols) + 2 * spread),
-        levels_(1, guide.cols) {
-    copy(guide, power_.matrix().cols_in({spread, guide.cols}));
-  }
-
-  /// The inverse of the variance, which is first scaled to a mean of 1 in each bin.
-  SOTTOVOCE_FLATTEN void write_weights(Index strip, Index source, Weights<Real>& weights) {
-    Vec sum = Vec::Zero();
-    for (Index t = 0; t < frames_; ++t) sum += weights(t, source) = across_bins(t, strip);
-    const Vec level = sum / static_cast<Real>(frames_) + std::numeric_limits<Real>::min();
-    store(&levels_.matrix()(0, strip * kLanes<Real>), level);
-    const Vec over_level = level.inverse();
-    for (Index t = 0; t < frames_; ++t) {
-      weights(t, source) = (weights(t, source) * over_level + Real(kVarianceFloor)).inverse();
-    }
-  }
-
-  /// Projection leaves an output at the scale of its variance, so this undoes that scaling.
-  SOTTOVOCE_FLATTEN void follow(Index strip, Index source, Matrix<Real> outputs) {
-    const Vec level = load(&levels_.matrix()(0, strip * kLanes<Real>));
-    for (Index t = 0; t < frames_; ++t) store(at(t, strip), outputs(t, source).power() * level);
-  }
-
- private:
-  Real* at(Index frame, Index strip) {
-    return &power_.matrix()(frame, spread_ + strip * kLanes<Real>);
-  }
-
-  /// A triangular average over `spread` bins on either side.
-  Vec across_bins(Index frame, Index strip) {
-    const Real* centre = at(frame, strip);
-    Vec box = load(centre);
-    Vec triangle = box;
-    for (Index distance = 1; distance <= spread_; ++distance) {
-      box += load(centre - distance) + load(centre + distance);
+EIGEN_DONT_INLINE SOTTOVOCE_FLATTEN void smooth(MatrixView<const Real> power, Index centre,
+                                                Index spread, Real* out) {
+  const Real share = 1 / static_cast<Real>((spread + 1) * (spread + 1));
+  for (Index t = 0; t < power.cols; t += kLanes<Real>) {
+    Vector<Real> box = load(&power(centre, t));
+    Vector<Real> triangle = box;
+    for (Index distance = 1; distance <= spread; ++distance) {
+      box += load(&power(centre - distance, t)) + load(&power(centre + distance, t));
       triangle += box;
     }
-    return triangle * (1 / static_cast<Real>((spread_ + 1) * (spread_ + 1)));
+    store(out + t, share * triangle);
   }
-
-  Index frames_;
-  Index spread_;
-  Buffer<Real> power_;  ///< (frame, bin), with `spread` zeros on either side
-  Buffer<Real> levels_;
-};
+}
 
 }  // namespace detail
 
@@ -75,24 +36,38 @@ class SmoothSource {
 template <class Real>
 void guided_ica(const Problem<Real>& problem, const std::vector<StridedView<const Real>>& guides,
                 Index spread, const Options& options) {
-  Team team(std::min(options.threads, problem.strips()));
-  Strips<Real> strips(problem, team);
-  std::vector<Weights<Real>> weights(team.size(), Weights<Real>(problem));
-  std::vector<detail::SmoothSource<Real>> sources;
-  sources.reserve(guides.size());
-  for (const auto& guide : guides) sources.emplace_back(guide, spread);
+  Strips<Real> strips(problem, options);
+  std::vector<Buffer<Real>> weights(strips.workers(), make_weights(problem));
+  Buffer<Real> margined(problem.sources, problem.bins() + 2 * spread, problem.frames());
+  const TensorView<Real> powers = margined.tensor().rows_in({spread, problem.bins()});
+  for (Index k = 0; k < problem.sources; ++k) copy(guides[k].transposed(), powers[k]);
+  // Each bin's variance is scaled to a mean of 1, and projection brings the output to that scale.
+  Buffer<Real> levels(problem.sources, problem.bins());
 
+  const auto project = [&](Strip<Real>& strip, Index /*group*/, Index worker) {
+    for (Index k = 0; k < problem.sources; ++k) {
+      const MatrixView<Real> weight = weights[worker].matrix(k);
+      for (Index lane = 0, bin = strip.bins().first; lane < strip.bins().size; ++lane, ++bin) {
+        detail::smooth<Real>(margined.matrix(k), spread + bin, spread, weight.row(lane));
+        auto row = weight.array().row(lane);
+        const Real level = levels.matrix()(k, bin) =
+            row.sum() / static_cast<Real>(problem.frames()) + std::numeric_limits<Real>::min();
+        row = (row * (1 / level) + Real(kVarianceFloor)).inverse();
+      }
+    }
+    strip.project(weights[worker].tensor(), {}, kSweeps);
+  };
+  const auto become_guide = [&](Strip<Real>& strip, Index /*group*/, Index /*worker*/) {
+    strip.measure({powers.rows_in(strip.bins())});
+    for (Index k = 0; k < problem.sources; ++k) {
+      for (Index bin = strip.bins().first; bin < strip.bins().end(); ++bin) {
+        powers[k].array().row(bin) *= levels.matrix()(k, bin);
+      }
+    }
+  };
   for (Index iteration = 0; iteration < options.iterations; ++iteration) {
-    team.run(iteration > 0 ? problem.strips() : 0, [&](Index strip, Index /*worker*/) {
-      for (Index k = 0; k < problem.sources; ++k)
-        sources[k].follow(strip, k, strips[strip].outputs());
-    });
-    team.run(problem.strips(), [&](Index strip, Index worker) {
-      for (Index k = 0; k < problem.sources; ++k)
-        sources[k].write_weights(strip, k, weights[worker]);
-      strips[strip].project(weights[worker], kSweeps);
-      if (worker == 0) options.poll();
-    });
+    if (iteration > 0) strips.visit(become_guide);
+    strips.visit(project);
   }
   strips.store();
 }

@@ -10,19 +10,26 @@ inline constexpr double kBlockFloor = 1e-3;
 
 namespace detail {
 
+/// Pham's rotations have many small sums to make, so here vectors run along bins.
 template <class Real>
-SOTTOVOCE_FLATTEN void block_covariances(Matrix<Real> outputs, Index block,
+SOTTOVOCE_FLATTEN void block_covariances(Strip<Real>& strip, Index frames, Index block,
                                          TensorView<Complex<Real>> covariances) {
+  const Index size = covariances.front.rows;
   const Vector<Real> share = Vector<Real>::Constant(1 / static_cast<Real>(block));
-  in_pieces({0, outputs.rows}, block, [&](Range frames) {
-    const Matrix<Real> c = covariances[frames.first / block];
-    for (Index i = 0; i < c.rows; ++i) {
-      for (Index j = i; j < c.rows; ++j) {
-        auto sum = Complex<Real>::constant(0);
-        for (Index t = frames.first; t < frames.end(); ++t) {
-          sum.add_product(outputs(t, i), outputs(t, j).conj());
-        }
-        c(i, j) = sum * share;
+  in_pieces({0, frames}, block, [&](Range piece) {
+    SmallMatrix<Real> sum;
+    sum.set_zero(size);
+    for (Index t = piece.first; t < piece.end(); ++t) {
+      Complex<Real> y[kMaxChannels];
+      for (Index i = 0; i < size; ++i) {
+        y[i] = strip.across_bins(t, i);
+        for (Index j = 0; j <= i; ++j) sum(i, j) = sum(i, j) + y[i].times_conj(y[j]);
+      }
+    }
+    const Matrix<Real> c = covariances[piece.first / block];
+    for (Index i = 0; i < size; ++i) {
+      for (Index j = 0; j <= i; ++j) {
+        c(i, j) = sum(i, j) * share;
         c(j, i) = c(i, j).conj();
       }
       c(i, i).real += Real(kBlockFloor);
@@ -48,15 +55,16 @@ void pham_ica(const Problem<Real>& problem, Index block, const Options& options)
   const Index size = problem.sources;
   const Index count = divide_up(problem.frames(), block);
   Team team(std::min(options.threads, problem.strips()));
-  std::vector<Strip<Real>> strips(team.size());
-  std::vector<Complex<Real>> storage(team.size() * count * size * size);
+  const Index room = 2 * Strip<Real>::size(problem);
+  std::vector<Complex<Real>> outputs(team.size() * room);
+  std::vector<Complex<Real>> covariances(team.size() * count * size * size);
   team.run(problem.strips(), [&](Index index, Index worker) {
     const TensorView<Complex<Real>> blocks{
-        {&storage[worker * count * size * size], size, size, size}, count, size * size};
-    Strip<Real>& strip = strips[worker];
-    strip.load(problem, index);
+        {&covariances[worker * count * size * size], size, size, size}, count, size * size};
+    Strip<Real> strip;
+    strip.load(problem, index, &outputs[worker * room]);
     strip.whiten();
-    detail::block_covariances(strip.outputs(), block, blocks);
+    detail::block_covariances(strip, problem.frames(), block, blocks);
     for (Index sweep = 0; sweep < options.iterations; ++sweep) {
       pham_sweep(blocks, strip.demixing());
       if (worker == 0) options.poll();

@@ -4,8 +4,10 @@
 #include <complex>
 #include <vector>
 
+#include "sottovoce/core/buffer.hpp"
 #include "sottovoce/core/team.hpp"
 #include "sottovoce/kernels/diagonalise.hpp"
+#include "sottovoce/kernels/frame_passes.hpp"
 #include "sottovoce/kernels/projection.hpp"
 
 namespace sottovoce::bss {
@@ -29,72 +31,84 @@ struct Options {
   std::function<void()> poll = [] {};  ///< Called now and then by the caller's thread. May throw.
 };
 
-/// Added to an output's power, whose mean is near 1, so that silence has a finite weight.
-inline constexpr double kPowerFloor = 1e-6;
-
 template <class Real>
 constexpr Range bins_of(Index strip, Index bins) {
   return overlap({0, bins}, {strip * kLanes<Real>, kLanes<Real>});
 }
 
-/// 1/variance for each frame and source, and then a column of ones if there is a background.
+/// The same values for every lane, from a buffer that has one.
 template <class Real>
-class Weights {
- public:
-  Weights(Index frames, Index sources, Index channels)
-      : cols_(std::min(sources + 1, channels)), values_(frames * cols_, Vector<Real>::Ones()) {}
-  explicit Weights(const Problem<Real>& problem)
-      : Weights(problem.frames(), problem.sources, problem.channels()) {}
-
-  Vector<Real>& operator()(Index frame, Index source) { return values_[frame * cols_ + source]; }
-  MatrixView<const Vector<Real>> view() const {
-    return {values_.data(), static_cast<Index>(values_.size()) / cols_, cols_, cols_};
-  }
-
- private:
-  Index cols_;
-  std::vector<Vector<Real>> values_;
-};
+TensorView<Real> for_all_lanes(Buffer<Real>& buffer) {
+  TensorView<Real> view = buffer.tensor();
+  view.front.stride = 0;
+  return view;
+}
 
 /// A vector of bins: their demixing matrices, and the outputs that those give.
 template <class Real>
 class Strip {
  public:
+  /// How many elements of `storage` one needs. The next as many are prefetched, and must exist.
+  static Index size(const Problem<Real>& problem) {
+    return padded<Real>(problem.frames()) * problem.channels();
+  }
+
   /// Starts from the microphones, each brought to unit power in each bin.
-  SOTTOVOCE_FLATTEN void load(const Problem<Real>& problem, Index strip) {
+  void load(const Problem<Real>& problem, Index strip, Complex<Real>* storage) {
     bins_ = bins_of<Real>(strip, problem.bins());
     frames_ = problem.frames();
     demixing_ = SmallMatrix<Real>::identity(problem.channels());
-    outputs_.resize(frames_ * channels());
+    outputs_ = storage;
     for (Index c = 0; c < channels(); ++c) {
       gather(problem.spectra[c], c);
-      normalise(c);
+      gains_[c].setOnes();
+      for (Index lane = 0; lane < bins_.size; ++lane) gains_[c][lane] = normalise(lane, c);
     }
   }
 
-  Matrix<Real> outputs() { return {outputs_.data(), frames_, channels(), channels()}; }
+  Range bins() const { return bins_; }
   Matrix<Real> demixing() { return demixing_.view(); }
+  Matrix<Real> outputs(Index lane) {
+    return {&outputs_[lane * rows() * channels()], rows(), channels(), channels()};
+  }
+
+  /// One frame of one output, with a bin in each lane.
+  EIGEN_ALWAYS_INLINE Complex<Real> across_bins(Index frame, Index channel) {
+    auto result = Complex<Real>::constant(0);
+    for (Index lane = 0; lane < kLanes<Real>; ++lane) {
+      const Complex<Real>& y =
+          outputs(std::min(lane, bins_.size - 1))(frame / kLanes<Real>, channel);
+      result.real[lane] = y.real[frame % kLanes<Real>];
+      result.imag[lane] = y.imag[frame % kLanes<Real>];
+    }
+    return result;
+  }
+
+  void measure(PowerSink<Real> sink) {
+    for (Index lane = 0; lane < bins_.size; ++lane) bss::measure(lane, outputs(lane), sink);
+  }
 
   /// Moves on to the principal components, strongest first.
   void whiten() {
+    Buffer<Real> ones(1, frames_);
+    ones.fill(1);
     SmallMatrix<Real> covariance;
-    weighted_covariances(outputs(), Weights<Real>(frames_, 0, channels()).view(), &covariance);
-    improve(whitening(covariance));
+    weighted_covariances(for_all_lanes(ones), &covariance);
+    improve(whitening(covariance), {});
   }
 
   /// Projects every row, `sweeps` times over. The background's rows share the last weights.
-  void project(const Weights<Real>& weights, Index sweeps = 1) {
-    const Index count = weights.view().cols;
+  void project(TensorView<const Real> weights, PowerSink<Real> sink, Index sweeps = 1) {
     SmallMatrix<Real> covariances[kMaxChannels];
-    weighted_covariances(outputs(), weights.view(), covariances);
-    regularise(demixing_, covariances, count);
+    weighted_covariances(weights, covariances);
+    regularise(demixing_, covariances, weights.count);
     auto change = SmallMatrix<Real>::identity(channels());
     for (Index sweep = 0; sweep < sweeps; ++sweep) {
       for (Index k = 0; k < channels(); ++k) {
-        bss::project(covariances[std::min(k, count - 1)], k, change);
+        bss::project(covariances[std::min(k, weights.count - 1)], k, change);
       }
     }
-    improve(change);
+    improve(change, sink);
   }
 
   /// Writes the demixing matrices, in the input's units.
@@ -110,74 +124,65 @@ class Strip {
 
  private:
   Index channels() const { return demixing_.rows(); }
+  Index rows() const { return divide_up(frames_, kLanes<Real>); }
 
-  void improve(const SmallMatrix<Real>& change) {
-    transform(change, outputs());
+  void improve(const SmallMatrix<Real>& change, PowerSink<Real> sink) {
+    for (Index lane = 0; lane < bins_.size; ++lane)
+      transform(change, lane, outputs(lane), sink, outputs(lane + kLanes<Real>).data);
     demixing_ = change * demixing_;
   }
 
-  void gather(StridedView<const std::complex<Real>> spectrum, Index channel) {
-    const Matrix<Real> y = outputs();
-    const bool contiguous = spectrum.col_stride == 1 && bins_.size == kLanes<Real>;
-    for (Index t = 0; t < frames_; ++t) {
-      const std::complex<Real>* first = &spectrum(t, bins_.first);
-      y(t, channel) = contiguous ? Complex<Real>::gather(first, 1, kLanes<Real>)
-                                 : Complex<Real>::gather(first, spectrum.col_stride, bins_.size);
+  void weighted_covariances(TensorView<const Real> weights, SmallMatrix<Real>* v) {
+    for (Index k = 0; k < weights.count; ++k) v[k].set_zero(channels());
+    for (Index lane = 0; lane < bins_.size; ++lane) {
+      add_weighted_products<Real>(outputs(lane),
+                                  {weights.front.row(lane), weights.count, frames_, weights.stride},
+                                  v, lane);
     }
-  }
-
-  void normalise(Index channel) {
-    using Vec = Vector<Real>;
-    const Matrix<Real> y = outputs();
-    // Dividing by the peak first keeps the squares in range at any level.
-    Vec peak = Vec::Zero();
-    for (Index t = 0; t < frames_; ++t) peak = peak.max(y(t, channel).size());
-    const Vec over_peak = (peak > 0).select(peak, 1).inverse();
-    Vec energy = Vec::Zero();
-    for (Index t = 0; t < frames_; ++t) energy += (y(t, channel) * over_peak).power();
-    const Vec power = (energy > 0).select(energy / static_cast<Real>(frames_), 1);
-    const Vec gain = gains_[channel] = over_peak / power.sqrt();
-    for (Index t = 0; t < frames_; ++t) y(t, channel) = y(t, channel) * gain;
-  }
-
-  Range bins_;
-  Index frames_ = 0;
-  std::vector<Complex<Real>> outputs_;
-  SmallMatrix<Real> demixing_;
-  Vector<Real> gains_[kMaxChannels];
-};
-
-/// Every strip of a problem, for the solvers whose source models tie the bins together.
-template <class Real>
-class Strips {
- public:
-  /// With fewer sources than channels, they start as the principal components.
-  Strips(const Problem<Real>& problem, Team& team) : problem_(problem), strips_(problem.strips()) {
-    team.run(problem.strips(), [&](Index strip, Index /*worker*/) {
-      strips_[strip].load(problem, strip);
-      if (problem.sources < problem.channels()) strips_[strip].whiten();
-    });
-  }
-
-  Strip<Real>& operator[](Index strip) { return strips_[strip]; }
-
-  /// Writes one strip's part of `powers`, [source](frame, bin).
-  SOTTOVOCE_FLATTEN void write_powers(Index strip, TensorView<Real> powers) {
-    const Matrix<Real> y = strips_[strip].outputs();
-    for (Index t = 0; t < y.rows; ++t) {
-      for (Index k = 0; k < powers.count; ++k) {
-        sottovoce::store(&powers[k](t, strip * kLanes<Real>), y(t, k).power() + Real(kPowerFloor));
+    const Vector<Real> share = Vector<Real>::Constant(1 / static_cast<Real>(frames_));
+    for (Index k = 0; k < weights.count; ++k) {
+      for (Index i = 0; i < channels(); ++i) {
+        for (Index j = i; j < channels(); ++j) {
+          v[k](i, j) = v[k](i, j) * share;
+          v[k](j, i) = v[k](i, j).conj();
+        }
       }
     }
   }
 
-  void store() const {
-    for (const Strip<Real>& strip : strips_) strip.store(problem_);
+  SOTTOVOCE_FLATTEN void gather(StridedView<const std::complex<Real>> spectrum, Index channel) {
+    in_pieces({0, frames_}, kLanes<Real>, [&](Range frames) {
+      for (Index lane = 0; lane < bins_.size; ++lane) {
+        const std::complex<Real>* first = &spectrum(frames.first, bins_.first + lane);
+        // A constant count lets the compiler keep whole vectors in registers.
+        outputs(lane)(frames.first / kLanes<Real>, channel) =
+            frames.size == kLanes<Real>
+                ? Complex<Real>::gather(first, spectrum.row_stride, kLanes<Real>)
+                : Complex<Real>::gather(first, spectrum.row_stride, frames.size);
+      }
+    });
   }
 
- private:
-  const Problem<Real>& problem_;
-  std::vector<Strip<Real>> strips_;
+  /// Returns the gain. Dividing by the peak first keeps the squares in range at any level.
+  SOTTOVOCE_FLATTEN Real normalise(Index lane, Index channel) {
+    using Vec = Vector<Real>;
+    const Matrix<Real> y = outputs(lane);
+    Vec peak = Vec::Zero();
+    for (Index t = 0; t < y.rows; ++t) peak = peak.max(y(t, channel).size());
+    if (peak.maxCoeff() == 0) return 1;
+    Vec gain = Vec::Constant(1 / peak.maxCoeff());
+    Vec energy = Vec::Zero();
+    for (Index t = 0; t < y.rows; ++t) energy += (y(t, channel) * gain).power();
+    gain *= std::sqrt(static_cast<Real>(frames_) / energy.sum());
+    for (Index t = 0; t < y.rows; ++t) y(t, channel) = y(t, channel) * gain;
+    return gain[0];
+  }
+
+  Range bins_;
+  Index frames_ = 0;
+  Complex<Real>* outputs_ = nullptr;  ///< [lane](vector of frames, channel)
+  SmallMatrix<Real> demixing_;
+  Vector<Real> gains_[kMaxChannels];
 };
 
 }  // namespace sottovoce::bss

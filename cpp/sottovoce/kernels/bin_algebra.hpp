@@ -34,6 +34,10 @@ struct Complex {
     for (Index lane = 0; lane < count; ++lane) to[lane * stride] = {real[lane], imag[lane]};
   }
 
+  Complex broadcast(Index lane) const {
+    return {Vec::Constant(real[lane]), Vec::Constant(imag[lane])};
+  }
+
   EIGEN_ALWAYS_INLINE Complex conj() const { return {real, -imag}; }
   EIGEN_ALWAYS_INLINE Vec power() const { return real * real + imag * imag; }
   /// Within √2 of the modulus, and with no square to overflow.
@@ -52,6 +56,9 @@ struct Complex {
   }
   EIGEN_ALWAYS_INLINE Complex operator*(const Complex& b) const {
     return {real * b.real - imag * b.imag, real * b.imag + imag * b.real};
+  }
+  EIGEN_ALWAYS_INLINE Complex times_conj(const Complex& b) const {
+    return {real * b.real + imag * b.imag, imag * b.real - real * b.imag};
   }
   EIGEN_ALWAYS_INLINE Complex operator*(const Vec& b) const { return {real * b, imag * b}; }
   EIGEN_ALWAYS_INLINE Complex operator+(const Complex& b) const {
@@ -80,6 +87,15 @@ template <class Real>
 class SmallMatrix {
  public:
   explicit SmallMatrix(Index rows = 0, Index cols = 0) : rows_(rows), cols_(cols) {}
+  SmallMatrix(const SmallMatrix& other) { *this = other; }
+  /// Copies only the entries in use.
+  SmallMatrix& operator=(const SmallMatrix& other) {
+    if (this == &other) return *this;
+    rows_ = other.rows_;
+    cols_ = other.cols_;
+    std::copy_n(other.entries_, rows_ * cols_, entries_);
+    return *this;
+  }
 
   /// Columns `cols` of the identity.
   static SmallMatrix identity(Index rows, Range cols) {
@@ -93,7 +109,11 @@ class SmallMatrix {
   }
   static SmallMatrix identity(Index size) { return identity(size, {0, size}); }
 
-  void resize(Index rows, Index cols) { rows_ = rows, cols_ = cols; }
+  void set_zero(Index size) {
+    rows_ = cols_ = size;
+    std::fill_n(entries_, size * size, Complex<Real>::constant(0));
+  }
+
   Index rows() const { return rows_; }
   Index cols() const { return cols_; }
   Complex<Real>& operator()(Index r, Index c) { return entries_[r * cols_ + c]; }

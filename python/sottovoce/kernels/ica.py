@@ -68,7 +68,7 @@ def ilrma(
     values = checked_spectra(spectra)
     sources = source_count(sources, len(values))
     start = random_factors(sources, values.shape[1], values.shape[2], rank, seed)
-    factors = (factor.mT.astype(values.real.dtype) for factor in start)
+    factors = (factor.astype(values.real.dtype) for factor in start)
     return Demixing(_solve(native.ilrma, values, iterations, threads, *factors), sources)
 
 

@@ -67,10 +67,10 @@ def ilrma(spectra: Array, templates: Array, activations: Array, iterations: int)
     for _ in range(iterations):
         power = _power(w[:, : len(t)], x) + POWER_FLOOR
         model = t @ h
-        h *= np.sqrt((t.mT @ (power / model**2)) / (t.mT @ (1 / model)))
-        model = t @ h
         t *= np.sqrt(((power / model**2) @ h.mT) / ((1 / model) @ h.mT))
-        t /= (t @ h).mean((1, 2), keepdims=True)
+        model = t @ h
+        h *= np.sqrt((t.mT @ (power / model**2)) / (t.mT @ (1 / model)))
+        h /= (t @ h).mean((1, 2), keepdims=True)
         _project(w, x, t @ h)
     return np.asarray(w * scale)
 
