@@ -5,49 +5,23 @@
 // with all the others, and with ever nearer ones, since a voice's low and high bands differ.
 #pragma once
 
-#include <array>
-#include <bitset>
 #include <complex>
 #include <numeric>
 #include <vector>
 
 #include "sottovoce/core/buffer.hpp"
 #include "sottovoce/core/team.hpp"
-#include "sottovoce/kernels/bin_algebra.hpp"
+#include "sottovoce/kernels/envelopes.hpp"
 #include "sottovoce/kernels/products.hpp"
 
 namespace sottovoce::bss {
-
-/// Entry k is the output that belongs in place k.
-using Order = std::array<Index, kMaxChannels>;
-
-/// The order with the highest Σ_k scores(order[k], k), by dynamic programming over subsets.
-template <class Real>
-Order best_order(MatrixView<const Real> scores) {
-  Real best[1 << kMaxChannels];  // for each set of outputs, put in the first places
-  Index last[1 << kMaxChannels];
-  const unsigned all = (1U << scores.rows) - 1;
-  best[0] = 0;
-  for (unsigned set = 1; set <= all; ++set) {
-    const auto place = static_cast<Index>(std::bitset<kMaxChannels>(set).count()) - 1;
-    last[set] = -1;
-    for (Index output = scores.rows - 1; output >= 0; --output) {
-      if ((set >> output & 1U) == 0) continue;
-      const Real score = best[set ^ (1U << output)] + scores(output, place);
-      if (last[set] < 0 || score > best[set]) best[set] = score, last[set] = output;
-    }
-  }
-  Order order{};
-  for (unsigned set = all, place = scores.rows; set != 0; set ^= 1U << last[set]) {
-    order[--place] = last[set];
-  }
-  return order;
-}
 
 namespace detail {
 
 inline constexpr Index kBandCounts[] = {1, 12, 48, 192};
 inline constexpr Index kRounds = 3;
+/// Frames under this share of the mean power count for less.
+inline constexpr double kQuietFrame = 0.03;
 
 template <class Real>
 class BinSorter {
@@ -63,7 +37,7 @@ class BinSorter {
         scratch_(2 * team.size(), sources_, frames_),
         orders_(bins_) {
     for (Order& order : orders_) std::iota(order.begin(), order.end(), 0);
-    for_bands(kTaskBins, [&](Range bins, Index /*worker*/) { measure(spectra, bins); });
+    measure(spectra);
   }
 
   const std::vector<Order>& orders() const { return orders_; }
@@ -104,8 +78,8 @@ class BinSorter {
   }
 
  private:
-  static constexpr Index kTaskBins = 16;
-  static constexpr double kTiny = 1e-300;
+  static constexpr Index kTaskBins = 8;
+  static constexpr Index kTaskFrames = 8;
 
   auto row(MatrixView<Real> matrix, Index r) const {
     return Eigen::Map<Eigen::Array<Real, Eigen::Dynamic, 1>>(matrix.row(r), frames_);
@@ -118,28 +92,37 @@ class BinSorter {
     });
   }
 
-  /// Each source's share of the power, less its mean over time, at unit length.
-  void measure(const Spectra& spectra, Range bins) {
-    Eigen::ArrayXXd shares(frames_, sources_);  // A float's square may leave float's range.
-    for (Index bin = bins.first; bin < bins.end(); ++bin) {
-      Eigen::ArrayXd total = Eigen::ArrayXd::Constant(frames_, kTiny);
+  /// In double, because a float's square may leave float's range.
+  static double power(std::complex<double> y) { return y.real() * y.real() + y.imag() * y.imag(); }
+
+  void measure(const Spectra& spectra) {
+    Eigen::ArrayXd energies = Eigen::ArrayXd::Zero(frames_);
+    team_.run(divide_up(frames_, kTaskFrames), [&](Index task, Index /*worker*/) {
+      const Range frames = overlap({0, frames_}, {task * kTaskFrames, kTaskFrames});
+      for (const auto& source : spectra) {
+        for (Index bin = 0; bin < bins_; ++bin) {
+          for (Index t = frames.first; t < frames.end(); ++t) energies[t] += power(source(t, bin));
+        }
+      }
+    });
+    const double scale = 1 / (energies.mean() + std::numeric_limits<double>::min());
+    Buffer<Real> activity(1, frames_);
+    row(activity.matrix(), 0) =
+        (scale * energies / (scale * energies + kQuietFrame)).template cast<Real>();
+
+    for_bands(kTaskBins, [&](Range bins, Index worker) {
+      const TensorView<Real> envelopes = envelopes_.tensor();
       for (Index k = 0; k < sources_; ++k) {
         for (Index t = 0; t < frames_; ++t) {
-          const std::complex<double> y = spectra[k](t, bin);
-          shares(t, k) = y.real() * y.real() + y.imag() * y.imag();
+          for (Index bin = bins.first; bin < bins.end(); ++bin) {
+            envelopes[bin](k, t) = static_cast<Real>(scale * power(spectra[k](t, bin)));
+          }
         }
-        total += shares.col(k);
       }
-      const Eigen::ArrayXd over_total = total.inverse();
-      const Eigen::ArrayXd heard = (total - kTiny) * over_total;  // 0 in digital silence, else 1
-      for (Index k = 0; k < sources_; ++k) {
-        auto share = shares.col(k);
-        share *= over_total;
-        share -= heard * (share.sum() / (heard.sum() + kTiny));
-        share *= 1 / (std::sqrt(share.square().sum()) + 1e-9);
-        row(envelopes_.matrix(bin), k) = share.template cast<Real>();
+      for (Index bin = bins.first; bin < bins.end(); ++bin) {
+        to_envelopes<Real>(envelopes[bin], frames_, activity.matrix(), scratch_.matrix(2 * worker));
       }
-    }
+    });
   }
 
   void sum(Range bins, MatrixView<Real> out) {

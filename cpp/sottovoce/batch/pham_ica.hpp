@@ -23,7 +23,7 @@ SOTTOVOCE_FLATTEN void block_covariances(Strip<Real>& strip, Index frames, Index
       Complex<Real> y[kMaxChannels];
       for (Index i = 0; i < size; ++i) {
         y[i] = strip.across_bins(t, i);
-        for (Index j = 0; j <= i; ++j) sum(i, j) = sum(i, j) + y[i].times_conj(y[j]);
+        for (Index j = 0; j <= i; ++j) sum(i, j) = sum(i, j) + y[j].conj_times(y[i]);
       }
     }
     const Matrix<Real> c = covariances[piece.first / block];

@@ -31,6 +31,10 @@ struct Complex {
     for (Index lane = 0; lane < count; ++lane) to[lane * stride] = {real[lane], imag[lane]};
   }
 
+  Complex broadcast(Index lane) const {
+    return {Vec::Constant(real[lane]), Vec::Constant(imag[lane])};
+  }
+
   EIGEN_ALWAYS_INLINE Complex conj() const { return {real, -imag}; }
   EIGEN_ALWAYS_INLINE Vec power() const { return real * real + imag * imag; }
   /// Within √2 of the modulus, and with no square to overflow.

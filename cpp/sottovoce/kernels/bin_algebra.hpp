@@ -1,72 +1,16 @@
-// Complex numbers and small matrices for a vector of bins at once: every lane is its own problem.
+// Small complex matrices for a vector of bins at once: every lane is its own problem.
 #pragma once
 
-#include <complex>
-#include <limits>
-
+#include "sottovoce/core/complex.hpp"
 #include "sottovoce/core/views.hpp"
 
 namespace sottovoce::bss {
 
 inline constexpr int kMaxChannels = 8;
 
-template <class Real>
-struct Complex {
-  using Vec = Vector<Real>;
-
-  Vec real;
-  Vec imag;
-
-  static Complex from_real(const Vec& value) { return {value, Vec::Zero()}; }
-  static Complex constant(Real value) { return from_real(Vec::Constant(value)); }
-
-  /// `count` values, `stride` apart, and zeros in the other lanes.
-  EIGEN_ALWAYS_INLINE static Complex gather(const std::complex<Real>* from, Index stride,
-                                            Index count) {
-    Complex result = constant(0);
-    for (Index lane = 0; lane < count; ++lane) {
-      result.real[lane] = from[lane * stride].real();
-      result.imag[lane] = from[lane * stride].imag();
-    }
-    return result;
-  }
-  void scatter(std::complex<Real>* to, Index stride, Index count) const {
-    for (Index lane = 0; lane < count; ++lane) to[lane * stride] = {real[lane], imag[lane]};
-  }
-
-  Complex broadcast(Index lane) const {
-    return {Vec::Constant(real[lane]), Vec::Constant(imag[lane])};
-  }
-
-  EIGEN_ALWAYS_INLINE Complex conj() const { return {real, -imag}; }
-  EIGEN_ALWAYS_INLINE Vec power() const { return real * real + imag * imag; }
-  /// Within √2 of the modulus, and with no square to overflow.
-  Vec size() const { return real.abs() + imag.abs(); }
-
-  Complex inverse() const {
-    const Vec scale = size().inverse();
-    const Complex unit = *this * scale;
-    return unit.conj() * (scale / unit.power());
-  }
-
-  /// += a b, in four fused multiply-adds.
-  EIGEN_ALWAYS_INLINE void add_product(const Complex& a, const Complex& b) {
-    real = real + a.real * b.real - a.imag * b.imag;
-    imag = imag + a.real * b.imag + a.imag * b.real;
-  }
-  EIGEN_ALWAYS_INLINE Complex operator*(const Complex& b) const {
-    return {real * b.real - imag * b.imag, real * b.imag + imag * b.real};
-  }
-  EIGEN_ALWAYS_INLINE Complex times_conj(const Complex& b) const {
-    return {real * b.real + imag * b.imag, imag * b.real - real * b.imag};
-  }
-  EIGEN_ALWAYS_INLINE Complex operator*(const Vec& b) const { return {real * b, imag * b}; }
-  EIGEN_ALWAYS_INLINE Complex operator+(const Complex& b) const {
-    return {real + b.real, imag + b.imag};
-  }
-  EIGEN_ALWAYS_INLINE Complex operator-(const Complex& b) const { return *this + -b; }
-  EIGEN_ALWAYS_INLINE Complex operator-() const { return {-real, -imag}; }
-};
+/// The noise that each microphone, at unit power, is taken to have. It bounds the demixing matrix
+/// in directions where nothing is heard but rounding error.
+inline constexpr double kNoiseFloor = 1e-7;
 
 /// Swaps `a` and `b` in the lanes where `key` is positive.
 template <class Real>

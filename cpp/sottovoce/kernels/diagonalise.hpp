@@ -6,8 +6,6 @@
 
 namespace sottovoce::bss {
 
-/// Whitening amplifies no direction by more than this allows: below it lies rounding error.
-inline constexpr double kEigenvalueFloor = 1e-7;
 /// The least that w_ij w_ji - 1 may be. At 0 the pair cannot be told apart.
 inline constexpr double kPairGuard = 1e-4;
 
@@ -80,7 +78,7 @@ EIGEN_DONT_INLINE SOTTOVOCE_FLATTEN SmallMatrix<Real> whitening(SmallMatrix<Real
     }
   }
   for (Index i = 0; i < size; ++i) {
-    const Vector<Real> deviation = covariance(i, i).real.max(Real(kEigenvalueFloor)).sqrt();
+    const Vector<Real> deviation = covariance(i, i).real.max(Real(kNoiseFloor)).sqrt();
     scale_row(result.view(), i, Complex<Real>::from_real(deviation.inverse()));
   }
   return result;

@@ -71,7 +71,7 @@ EIGEN_DONT_INLINE SOTTOVOCE_FLATTEN void add_upper_triangles(Matrix<Real> output
   for (Index i = 0; i < outputs.cols; ++i) {
     for (Index j = i + 1; j < outputs.cols; ++j) {
       sum_frames<Count>(
-          outputs, weights, [&](const Number* y) { return y[i].times_conj(y[j]); },
+          outputs, weights, [&](const Number* y) { return y[j].conj_times(y[i]); },
           [&](int k, Real real, Real imag) {
             v[k](i, j).real[lane] += real;
             v[k](i, j).imag[lane] += imag;

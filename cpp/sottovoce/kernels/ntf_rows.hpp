@@ -14,16 +14,17 @@ template <class Real, class Use>
 EIGEN_ALWAYS_INLINE void with_precisions(const Model<Real, 1> model, const Use& use) {
   in_blocks<kBlockRows>(model.activations.rows, [&](Index first, auto rows) {
     for (Index col = 0; col < model.templates.cols; col += kLanes<Real>) {
-      Vector<Real> x[decltype(rows)::value];
+      constexpr int kRows = decltype(rows)::value;
+      Vector<Real> x[kRows];
       SOTTOVOCE_UNROLL
-      for (int r = 0; r < rows; ++r) x[r].setConstant(Real(kModelFloor));
+      for (int r = 0; r < kRows; ++r) x[r].setConstant(Real(kModelFloor));
       for (Index k = 0; k < model.templates.rows; ++k) {
         const Vector<Real> w = load(&model.templates(k, col));
         SOTTOVOCE_UNROLL
-        for (int r = 0; r < rows; ++r) x[r] += model.activations(first + r, k) * w;
+        for (int r = 0; r < kRows; ++r) x[r] += model.activations(first + r, k) * w;
       }
       SOTTOVOCE_UNROLL
-      for (int r = 0; r < rows; ++r) x[r] = x[r].inverse();
+      for (int r = 0; r < kRows; ++r) x[r] = x[r].inverse();
       use(first, col, x);
     }
   });
@@ -47,22 +48,23 @@ EIGEN_DONT_INLINE SOTTOVOCE_FLATTEN void accumulate_row_activations(
     const Statistics<Real>& stats) {
   for (Index row = 0; row < model.activations.rows; ++row) {
     in_blocks<4>(model.templates.rows, [&](Index first, auto count) {
-      Vector<Real> numerator[decltype(count)::value];
-      Vector<Real> denominator[decltype(count)::value];
+      constexpr int kCount = decltype(count)::value;
+      Vector<Real> numerator[kCount];
+      Vector<Real> denominator[kCount];
       SOTTOVOCE_UNROLL
-      for (int k = 0; k < count; ++k) numerator[k] = denominator[k] = Vector<Real>::Zero();
+      for (int k = 0; k < kCount; ++k) numerator[k] = denominator[k] = Vector<Real>::Zero();
       for (Index col = 0; col < power.cols; col += kLanes<Real>) {
         const Vector<Real> below = load(&precision(row, col));
         const Vector<Real> above = load(&power(row, col)) * below * below;
         SOTTOVOCE_UNROLL
-        for (int k = 0; k < count; ++k) {
+        for (int k = 0; k < kCount; ++k) {
           const Vector<Real> w = load(&model.templates(first + k, col));
           numerator[k] += w * above;
           denominator[k] += w * below;
         }
       }
       SOTTOVOCE_UNROLL
-      for (int k = 0; k < count; ++k) {
+      for (int k = 0; k < kCount; ++k) {
         stats.numerator(row, first + k) += numerator[k].sum();
         stats.denominator(row, first + k) += denominator[k].sum();
       }

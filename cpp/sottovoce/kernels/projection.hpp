@@ -7,24 +7,23 @@
 // 60 dB under another is not lost to rounding in float32.
 #pragma once
 
+#include <limits>
+
 #include "sottovoce/kernels/bin_algebra.hpp"
 
 namespace sottovoce::bss {
 
-/// The weight of |w_k|² in the objective. It bounds W where the microphones hear nothing.
-inline constexpr double kRidge = 1e-10;
-
-/// Adds the ridge, as the outputs of `demixing` see it, and enough on the diagonal that rounding
-/// cannot leave a covariance indefinite.
+/// Adds the noise floor, as the outputs of `demixing` hear it, and enough on the diagonal that
+/// rounding cannot leave a covariance indefinite.
 template <class Real>
 void regularise(const SmallMatrix<Real>& demixing, SmallMatrix<Real>* covariances, Index count) {
   const SmallMatrix<Real> gram = demixing * demixing.adjoint();
-  const Vector<Real> ridge = Vector<Real>::Constant(Real(kRidge));
+  const Vector<Real> floor = Vector<Real>::Constant(Real(kNoiseFloor));
   const Real loading = 1 + static_cast<Real>(4 * gram.rows()) * Eigen::NumTraits<Real>::epsilon();
   for (Index k = 0; k < count; ++k) {
     SmallMatrix<Real>& v = covariances[k];
     for (Index i = 0; i < v.rows(); ++i) {
-      for (Index j = 0; j < v.cols(); ++j) v(i, j) = v(i, j) + gram(i, j) * ridge;
+      for (Index j = 0; j < v.cols(); ++j) v(i, j) = v(i, j) + gram(i, j) * floor;
       v(i, i).real *= loading;
     }
   }

@@ -9,13 +9,12 @@ from sottovoce.checks import Complexes, Floats
 
 BAND_COUNTS = (1, 12, 48, 192)
 ROUNDS = 3
+QUIET_CELL = 3e-4
+QUIET_FRAME = 0.03
 
 
 def order_bins(spectra: Complexes) -> NDArray[np.intp]:
-    power = np.abs(spectra.astype(complex).transpose(1, 0, 2)) ** 2
-    envelopes = power / power.sum(1, keepdims=True)
-    envelopes -= envelopes.mean(2, keepdims=True)
-    envelopes /= np.linalg.norm(envelopes, axis=2, keepdims=True) + 1e-9
+    envelopes = _envelopes(np.abs(spectra.astype(complex).transpose(1, 0, 2)) ** 2)
     bins, sources, _ = envelopes.shape
     order = np.tile(np.arange(sources), (bins, 1))
 
@@ -34,6 +33,16 @@ def order_bins(spectra: Complexes) -> NDArray[np.intp]:
         nearby = (sums[:-2] + sums[1:-1] + sums[2:])[np.arange(bins) // width]
         order = _best_orders(envelopes, nearby - ordered())
     return order
+
+
+def _envelopes(power: Floats) -> Floats:
+    """Each source's share of (bins, sources, frames) power, about its mean, and 0 in pauses."""
+    total, energy = power.sum(1, keepdims=True), power.sum((0, 1))
+    activity = energy / (energy + QUIET_FRAME * energy.mean())
+    shares = activity * power / (total + QUIET_CELL * total.mean(2, keepdims=True))
+    heard = shares.sum(1, keepdims=True)
+    shares -= heard * shares.sum(2, keepdims=True) / heard.sum(2, keepdims=True)
+    return np.asarray(shares / (np.linalg.norm(shares, axis=2, keepdims=True) + 1e-3))
 
 
 def _best_orders(envelopes: Floats, targets: Floats) -> NDArray[np.intp]:

@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-RIDGE = 1e-10
-EIGENVALUE_FLOOR = 1e-7
+NOISE_FLOOR = 1e-7
 BLOCK_FLOOR = 1e-3
 POWER_FLOOR = 1e-6
 PAIR_GUARD = 1e-4
@@ -104,7 +103,9 @@ def _project(w: Array, x: Array, variances: Array, sweeps: int = 1) -> None:
     """w_k ← (W V_k)⁻¹ e_k, scaled to w_kᴴ V_k w_k = 1. The background has constant variance."""
     eye = np.eye(x.shape[1])
     variances_of_rows = [*variances, *np.ones((len(eye) - len(variances), 1, 1))]
-    v = [(x / r[:, None]) @ _adjoint(x) / x.shape[-1] + RIDGE * eye for r in variances_of_rows]
+    v = [
+        (x / r[:, None]) @ _adjoint(x) / x.shape[-1] + NOISE_FLOOR * eye for r in variances_of_rows
+    ]
     for _ in range(sweeps):
         for k, v_k in enumerate(v):
             w_k = np.linalg.solve(w @ v_k, eye[:, [k]])
@@ -129,7 +130,7 @@ def _start(x: Array, sources: int) -> Array:
 def _principal_components(x: Array) -> Array:
     """Whitening matrices, strongest component first."""
     values, vectors = np.linalg.eigh(x @ _adjoint(x) / x.shape[-1])
-    whitening = _adjoint(vectors) / np.sqrt(np.maximum(values, EIGENVALUE_FLOOR))[..., None]
+    whitening = _adjoint(vectors) / np.sqrt(np.maximum(values, NOISE_FLOOR))[..., None]
     return np.array(whitening[:, ::-1])
 
 

@@ -47,37 +47,38 @@ class Search:
 
     def __init__(self, mixture: Floats, rate: int, microphone: int, threads: int) -> None:
         self.mixture, self.rate, self.microphone, self.threads = mixture, rate, microphone, threads
+        self.first = first_framing(rate, len(mixture))
         self.band_powers = self._fine_powers(mixture[:, [microphone]])[0].mean(axis=1)
 
-    def run(self, sources: int, window: int | None, iterations: int) -> Estimate:
-        """Doubles or halves the window for as long as the outputs come to overlap less."""
-        framing = first_framing(self.rate, len(self.mixture))
-        spectra = framing.spectra(self.mixture)
-        rough = self._estimate(
-            framing, spectra, pham_ica(spectra, sources, iterations, self.threads)
-        )
-        del spectra
-        if window is not None:
-            while 2 * rough.framing.window < window:
-                rough = self._refine(rough, 2 * rough.framing.window)
-            return self._refine(rough, window)
+    def rough_sources(self, sources: int, iterations: int) -> Floats:
+        spectra = self.first.spectra(self.mixture)
+        demixing = pham_ica(spectra, sources, iterations, self.threads)
+        return self._estimate(self.first, spectra, demixing).signals
 
-        best = first = self._refine(rough, framing.window)
+    def at_window(self, guide: Floats, window: int) -> Estimate:
+        step = 2 * self.first.window
+        while step < window:
+            guide, step = self._refine(guide, step).signals, 2 * step
+        return self._refine(guide, window)
+
+    def at_best_window(self, guide: Floats) -> Estimate:
+        """Doubles or halves the window for as long as the outputs come to overlap less."""
+        best = self._refine(guide, self.first.window)
         least = self._overlap(best.signals)
         longest = min(LONGEST_SECONDS * self.rate, len(self.mixture) / 4)
         for factor in (2, 0.5):
             while SHORTEST_SECONDS * self.rate <= best.framing.window * factor <= longest:
-                candidate = self._refine(best, int(best.framing.window * factor))
+                candidate = self._refine(best.signals, int(best.framing.window * factor))
                 if (overlap := self._overlap(candidate.signals)) >= least:
                     break
                 best, least = candidate, overlap
-            if best is not first:
+            if best.framing != self.first:
                 break
         return best
 
-    def _refine(self, guide: Estimate, window: int) -> Estimate:
+    def _refine(self, guide: Floats, window: int) -> Estimate:
         framing = Framing(self.rate, window)
-        powers = np.abs(framing.spectra(guide.signals)) ** 2
+        powers = np.abs(framing.spectra(guide)) ** 2
         spectra = framing.spectra(self.mixture)
         return self._estimate(framing, spectra, guided_ica(spectra, powers, threads=self.threads))
 

@@ -1,6 +1,5 @@
 """`separate`: from a recording with several microphones to each source alone."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +9,7 @@ from numpy.typing import ArrayLike
 from sottovoce import checks
 from sottovoce.checks import Complexes, Floats
 from sottovoce.separation import microphones
-from sottovoce.separation.excerpt import excerpt, piece_size
+from sottovoce.separation.excerpt import excerpt, piece_size, pieces_of
 from sottovoce.separation.learning import Learner
 from sottovoce.separation.separator import Framing, Separator
 
@@ -65,7 +64,7 @@ def separate(
     )
     separated = np.empty((len(samples), separator.filters.shape[1]), samples.dtype)
     done = 0
-    for block in separator.stream(_pieces(samples, 4 * piece_size(separator.framing.rate))):
+    for block in separator.stream(pieces_of(samples, 4 * piece_size(separator.framing.rate))):
         separated[done : done + len(block)] = block
         done += len(block)
     return separated
@@ -86,9 +85,5 @@ def _learn(mixture: ArrayLike, rate: int, **options: Any) -> tuple[Floats, Separ
     samples = checks.audio(mixture, "mixture")
     microphones.check_count(samples.shape[1] if samples.ndim == 2 else 1, "mixture")
     learner = Learner(samples.shape[1], rate, **options)
-    pieces = _pieces(samples, piece_size(learner.rate))
+    pieces = pieces_of(samples, piece_size(learner.rate))
     return samples, learner.learn(excerpt(pieces, samples.shape, learner.rate))
-
-
-def _pieces(samples: Floats, size: int) -> Iterator[Floats]:
-    return (samples[start : start + size] for start in range(0, len(samples) or 1, size))

@@ -1,6 +1,6 @@
 """The part of a recording that the filters are learned from: all of it, or about a minute."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -16,6 +16,11 @@ def piece_size(rate: int) -> int:
     return PIECE_SECONDS * rate
 
 
+def pieces_of(samples: Floats, size: int) -> Iterator[Floats]:
+    """At least one, even of nothing."""
+    return (samples[start : start + size] for start in range(0, len(samples) or 1, size))
+
+
 def excerpt(pieces: Iterable[Floats], shape: tuple[int, ...], rate: int) -> Floats:
     """From each of several equal stretches, the piece in which most directions are heard.
 
@@ -25,7 +30,7 @@ def excerpt(pieces: Iterable[Floats], shape: tuple[int, ...], rate: int) -> Floa
     count = -(-length // piece_size(rate))
     stretches = int(np.clip(MOST_VALUES // (piece_size(rate) * channels), 2, MOST_PIECES))
     if count <= stretches:
-        return np.concatenate(list(pieces))
+        return np.concatenate(list(pieces) or [np.empty((0, channels))])
     best: dict[int, tuple[float, Floats]] = {}
     for index, piece in enumerate(pieces):
         stretch, volume = index * stretches // count, _volume(piece, rate)

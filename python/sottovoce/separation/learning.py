@@ -55,7 +55,11 @@ class Learner:
 
         if self.method == "auto":
             search = auto.Search(levelled, self.rate, self.microphone, self.threads)
-            found = search.run(self.sources, self.window, self.iterations)
+            rough = search.rough_sources(self.sources, self.iterations)
+            if self.window is None:
+                found = search.at_best_window(rough)
+            else:
+                found = search.at_window(rough, self.window)
         else:
             spectra = framing.spectra(levelled)
             demixing = SOLVERS[self.method](spectra, self.sources, self.iterations, self.threads)

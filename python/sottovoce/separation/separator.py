@@ -1,6 +1,6 @@
 """Learned filters, applied to a recording of any length."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,14 +42,26 @@ class Separator:
         """Turns consecutive blocks of a mixture into blocks of sources, as if it were one array."""
         hop = self.framing.hop
         margin = -(-self.framing.window // hop) * hop
-        held = np.empty((0, len(self.offsets)), self.offsets.dtype)
-        done = 0  # The samples in `held` that are there only as context.
-        for block in blocks:
-            if (ready := len(held) // hop * hop - margin) >= 4 * margin:
-                yield self._signals(held)[done:ready]
-                held, done = held[ready - margin :], margin
-            held = np.concatenate([held, block])
-        yield self._signals(held)[done:]
+        return with_context(blocks, self._signals, hop, margin)
 
     def _signals(self, mixture: Floats) -> Floats:
         return self.framing.signal(self.spectra(mixture), len(mixture))
+
+
+def with_context(
+    blocks: Iterable[Floats], transform: Callable[[Floats], Floats], step: int, margin: int
+) -> Iterator[Floats]:
+    """``transform`` of the joined blocks, a part at a time.
+
+    It must keep the length, look no further than ``margin``, and be unchanged by a shift of
+    ``step`` samples, of which the margin is a multiple.
+    """
+    held = None
+    done = 0  # The samples in `held` that are there only as context.
+    for block in blocks:
+        if held is not None and (ready := len(held) // step * step - margin) >= 4 * margin:
+            yield transform(held)[done:ready]
+            held, done = held[ready - margin :], margin
+        held = block if held is None else np.concatenate([held, block])
+    if held is not None:
+        yield transform(held)[done:]

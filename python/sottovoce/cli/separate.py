@@ -1,0 +1,102 @@
+"""sottovoce separate"""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from sottovoce import audio, checks, files, parallel
+from sottovoce.checks import Floats
+from sottovoce.cli._shared import EXISTING_FILE, NEW_PATH, force_option, progress_bar
+from sottovoce.separation import microphones
+from sottovoce.separation.excerpt import excerpt, piece_size
+from sottovoce.separation.learning import METHODS, Learner
+
+
+@click.command("separate")
+@click.argument("mixture", type=EXISTING_FILE)
+@click.option("-o", "--output", type=NEW_PATH, required=True, help="A folder, or one audio file.")
+@click.option("--sources", type=int, help="How many to find.  [default: one a channel]")
+@click.option("--method", type=click.Choice(METHODS), default="auto", show_default=True)
+@click.option("--window", type=int, metavar="SAMPLES", help="[default: the best, for auto]")
+@click.option("--channels", metavar="0,2,3", help="Use only these, counted from 0.")
+@click.option("--microphone", type=int, help="Hear the sources at this channel.  [default: first]")
+@click.option("-j", "--jobs", type=click.IntRange(1), help="Cores to use.  [default: all]")
+@force_option
+def command(
+    mixture: Path,
+    output: Path,
+    channels: str | None,
+    microphone: int | None,
+    jobs: int | None,
+    force: bool,
+    **options: Any,
+) -> None:
+    """Separate the talkers in a recording made with 2 to 8 microphones.
+
+    A folder gets a file for each source, loudest first: mix-1.wav, mix-2.wav and so on. One audio
+    file gets a channel for each.
+    """
+    recording = _Recording(mixture, channels)
+    options |= {"microphone": recording.place_of(microphone), "threads": jobs or parallel.cores()}
+    learner = Learner(len(recording.channels), recording.rate, **options)
+    names = [str(number + 1) for number in range(learner.sources)]
+    paths = _output_paths(output, recording, names)
+    files.check_outputs(paths, [mixture], force=force)
+    _separate(recording, learner, paths)
+    click.echo("\n".join(map(click.format_filename, paths)))
+
+
+class _Recording:
+    """The chosen channels of a file, which is read twice and never held whole."""
+
+    def __init__(self, path: Path, channels: str | None) -> None:
+        with audio.opened(path) as file:
+            self.rate, self.subtype = checks.rate(file.samplerate), file.subtype
+            self.length, count = file.frames, file.channels
+        self.path = path
+        self.channels = list(range(count))
+        if channels is not None:
+            words = channels.replace(",", " ").split()
+            if len(set(words) & set(map(str, self.channels))) != max(len(words), 2):
+                raise ValueError(
+                    f"--channels must list two or more different numbers from 0 to {count - 1}."
+                )
+            self.channels = list(map(int, words))
+        microphones.check_count(len(self.channels), str(path))
+
+    def place_of(self, microphone: int | None) -> int:
+        if microphone is not None and microphone not in self.channels:
+            raise ValueError(f"--microphone must be one of the channels in use, {self.channels}.")
+        return 0 if microphone is None else self.channels.index(microphone)
+
+    def pieces(self, activity: str) -> Iterator[Floats]:
+        with audio.opened(self.path) as file, progress_bar(self.length / self.rate, "s") as bar:
+            bar.set_description(activity, refresh=False)
+            for chunk in audio.chunks_of(file, str(self.path), piece_size(self.rate)):
+                yield chunk[:, self.channels]
+                bar.update(len(chunk) / self.rate)
+
+
+def _output_paths(output: Path, recording: _Recording, names: list[str]) -> list[Path]:
+    if output.suffix.lower() in audio.FORMATS and not output.is_dir():
+        return [output]
+    suffix = recording.path.suffix if recording.path.suffix.lower() in audio.FORMATS else ".wav"
+    return [output / f"{recording.path.stem}-{name}{suffix}" for name in names]
+
+
+def _separate(recording: _Recording, learner: Learner, paths: list[Path]) -> None:
+    shape = recording.length, len(recording.channels)
+    separator = learner.learn(excerpt(recording.pieces("listening"), shape, recording.rate))
+    written = recording.length, learner.sources // len(paths)
+    with ExitStack() as stack:
+        writers = [
+            stack.enter_context(audio.writer(path, recording.rate, written, recording.subtype))
+            for path in paths
+        ]
+        for block in separator.stream(recording.pieces("separating")):
+            for write, columns in zip(writers, np.hsplit(block, len(paths)), strict=True):
+                write(columns)
