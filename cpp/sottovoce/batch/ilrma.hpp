@@ -57,12 +57,14 @@ class LowRankSource {
     }
     ntf::apply(total, ntf::Exponent::kHalf, activations_.matrix());
     activation_sums_.fill(0);
+    auto templates = templates_.matrix().array();
     auto activations = activations_.matrix().array();
-    Real sum = 0;
-    for (Index k = 0; k < rank_; ++k) {
-      sum += templates_.matrix().array().col(k).mean() * activations.row(k).sum();
+    for (Index k = 0; k < rank_; ++k) {  // Or the two could drift apart until one overflowed.
+      const Real size = templates.col(k).mean() + Real(ntf::kModelFloor);
+      templates.col(k) /= size;
+      activations.row(k) *= size;
     }
-    activations *= static_cast<Real>(frames_) / sum;
+    activations *= static_cast<Real>(frames_) / activations.sum();
   }
 
  private:

@@ -101,7 +101,8 @@ class Strip {
   void project(TensorView<const Real> weights, PowerSink<Real> sink, Index sweeps = 1) {
     SmallMatrix<Real> covariances[kMaxChannels];
     weighted_covariances(weights, covariances);
-    regularise(demixing_, covariances, weights.count);
+    const SmallMatrix<Real> gram = demixing_ * demixing_.adjoint();
+    for (Index k = 0; k < weights.count; ++k) regularise(gram, means(weights[k]), covariances[k]);
     auto change = SmallMatrix<Real>::identity(channels());
     for (Index sweep = 0; sweep < sweeps; ++sweep) {
       for (Index k = 0; k < channels(); ++k) {
@@ -148,6 +149,15 @@ class Strip {
         }
       }
     }
+  }
+
+  SOTTOVOCE_FLATTEN Vector<Real> means(MatrixView<const Real> rows) const {
+    const auto mean = [&](Index lane) {
+      return Eigen::Map<const Eigen::ArrayX<Real>>(rows.row(lane), frames_).mean();
+    };
+    Vector<Real> result = Vector<Real>::Constant(mean(0));
+    for (Index lane = 1; lane < bins_.size && rows.stride != 0; ++lane) result[lane] = mean(lane);
+    return result;
   }
 
   SOTTOVOCE_FLATTEN void gather(StridedView<const std::complex<Real>> spectrum, Index channel) {

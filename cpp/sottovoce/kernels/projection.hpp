@@ -13,19 +13,16 @@
 
 namespace sottovoce::bss {
 
-/// Adds the noise floor, as the outputs of `demixing` hear it, and enough on the diagonal that
-/// rounding cannot leave a covariance indefinite.
+/// Adds the microphones' noise floor to a weighted covariance, and enough on its diagonal that
+/// rounding cannot leave it indefinite. `gram` is W Wᴴ, which is how the outputs hear white noise.
 template <class Real>
-void regularise(const SmallMatrix<Real>& demixing, SmallMatrix<Real>* covariances, Index count) {
-  const SmallMatrix<Real> gram = demixing * demixing.adjoint();
-  const Vector<Real> floor = Vector<Real>::Constant(Real(kNoiseFloor));
-  const Real loading = 1 + static_cast<Real>(4 * gram.rows()) * Eigen::NumTraits<Real>::epsilon();
-  for (Index k = 0; k < count; ++k) {
-    SmallMatrix<Real>& v = covariances[k];
-    for (Index i = 0; i < v.rows(); ++i) {
-      for (Index j = 0; j < v.cols(); ++j) v(i, j) = v(i, j) + gram(i, j) * floor;
-      v(i, i).real *= loading;
-    }
+void regularise(const SmallMatrix<Real>& gram, const Vector<Real>& mean_weight,
+                SmallMatrix<Real>& v) {
+  const Vector<Real> floor = Real(kNoiseFloor) * mean_weight;
+  const Real loading = 1 + static_cast<Real>(4 * v.rows()) * std::numeric_limits<Real>::epsilon();
+  for (Index i = 0; i < v.rows(); ++i) {
+    for (Index j = 0; j < v.cols(); ++j) v(i, j) = v(i, j) + gram(i, j) * floor;
+    v(i, i).real *= loading;
   }
 }
 

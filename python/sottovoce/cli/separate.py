@@ -97,6 +97,6 @@ def _separate(recording: _Recording, learner: Learner, paths: list[Path]) -> Non
             stack.enter_context(audio.writer(path, recording.rate, written, recording.subtype))
             for path in paths
         ]
-        for block in separator.stream(recording.pieces("separating")):
+        for block in separator.sources(recording.pieces("separating")):
             for write, columns in zip(writers, np.hsplit(block, len(paths)), strict=True):
                 write(columns)

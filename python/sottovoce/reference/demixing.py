@@ -102,9 +102,10 @@ def minimal_distortion(demixing: Array) -> Array:
 def _project(w: Array, x: Array, variances: Array, sweeps: int = 1) -> None:
     """w_k ← (W V_k)⁻¹ e_k, scaled to w_kᴴ V_k w_k = 1. The background has constant variance."""
     eye = np.eye(x.shape[1])
-    variances_of_rows = [*variances, *np.ones((len(eye) - len(variances), 1, 1))]
+    weights = [1 / r[:, None] for r in (*variances, *np.ones((len(eye) - len(variances), 1, 1)))]
     v = [
-        (x / r[:, None]) @ _adjoint(x) / x.shape[-1] + NOISE_FLOOR * eye for r in variances_of_rows
+        (u * x) @ _adjoint(x) / x.shape[-1] + NOISE_FLOOR * u.mean(-1)[..., None] * eye
+        for u in weights
     ]
     for _ in range(sweeps):
         for k, v_k in enumerate(v):

@@ -64,14 +64,14 @@ def separate(
     )
     separated = np.empty((len(samples), separator.filters.shape[1]), samples.dtype)
     done = 0
-    for block in separator.stream(pieces_of(samples, 4 * piece_size(separator.framing.rate))):
+    for block in separator.sources(pieces_of(samples, 4 * piece_size(separator.framing.rate))):
         separated[done : done + len(block)] = block
         done += len(block)
     return separated
 
 
 def separate_spectra(mixture: ArrayLike, rate: int, **options: Any) -> Separation:
-    """As `separate`, but stops before the inverse STFT.
+    """As `separate`, but stops at the demixed spectra, with any hiss still in them.
 
     It takes the same options, and also the ``scaling`` of `Demixing.filters`.
     """

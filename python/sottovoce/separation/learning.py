@@ -7,6 +7,7 @@ from sottovoce.checks import Floats
 from sottovoce.kernels import ica
 from sottovoce.kernels.demixing import SCALINGS, Demixing
 from sottovoce.separation import auto, microphones
+from sottovoce.separation.hiss import Hiss
 from sottovoce.separation.separator import Framing, Separator
 from sottovoce.stft import MAX_WINDOW
 
@@ -43,7 +44,7 @@ class Learner:
         self.threads = checks.threads(threads)
 
     def learn(self, mixture: Floats) -> Separator:
-        offsets, peaks, levelled = _levelled(mixture)
+        offsets, levels, levelled = _levelled(mixture)
         framing = auto.first_framing(self.rate, len(mixture))
         if self.window is not None:
             framing = Framing(self.rate, self.window)
@@ -64,10 +65,16 @@ class Learner:
             spectra = framing.spectra(levelled)
             demixing = SOLVERS[self.method](spectra, self.sources, self.iterations, self.threads)
             found = auto.Estimate.of(demixing, framing, spectra, self.microphone, len(mixture))
-        loudest_first = np.argsort(-np.einsum("tk,tk->k", found.signals, found.signals))
-        matrices = found.demixing.reordered(loudest_first).matrices / peaks
-        filters = Demixing(matrices, self.sources).filters(self.scaling, self.microphone)
-        return Separator(filters, found.framing, offsets)
+        order = np.argsort(-np.einsum("tk,tk->k", found.signals, found.signals))
+        demixing = found.demixing.reordered(order)
+        hiss = None
+        if self.method == "auto" and self.scaling == "microphone" and self.sources > 1:
+            filters = demixing.filters(microphone=self.microphone)
+            level = float(levels[self.microphone])
+            hiss = Hiss.measure(found.signals[:, order], filters, level, self.rate)
+        demixing = Demixing(demixing.matrices / levels, self.sources)
+        filters = demixing.filters(self.scaling, self.microphone)
+        return Separator(filters, found.framing, offsets, hiss)
 
     def _pass_through(self, framing: Framing, offsets: Floats) -> Separator:
         """With nothing to learn from, the first output is the microphone and the rest silence."""
@@ -77,14 +84,14 @@ class Learner:
 
 
 def _levelled(mixture: Floats) -> tuple[Floats, Floats, Floats]:
-    """Each channel's offset and peak, and the mixture without them, in float32."""
+    """Each channel's offset and level, and the mixture in float32 at zero mean and unit power."""
     channels = np.array(mixture.T, np.float64, order="C")
-    means = channels.sum(axis=1) / max(len(mixture), 1)
+    length = max(len(mixture), 1)
+    means = channels.sum(axis=1) / length
     channels -= means[:, None]
-    peaks = np.abs(channels).max(axis=1, initial=0)
-    constant = peaks <= 1e-12 * np.abs(means)
-    peaks[constant], channels[constant] = 1, 0
-    channels /= peaks[:, None]
-    deviations = peaks * np.linalg.norm(channels, axis=1) / np.sqrt(max(len(mixture), 1))
-    offsets = np.where(np.abs(means) > NOTABLE_OFFSET * deviations, means, 0)
-    return offsets.astype(mixture.dtype), peaks, channels.astype(np.float32).T
+    levels = np.sqrt(np.einsum("ct,ct->c", channels, channels) / length)
+    offsets = np.where(np.abs(means) > NOTABLE_OFFSET * levels, means, 0)
+    constant = levels <= 1e-12 * np.abs(means)
+    levels[constant], channels[constant] = 1, 0
+    channels /= levels[:, None]
+    return offsets.astype(mixture.dtype), levels, channels.astype(np.float32).T

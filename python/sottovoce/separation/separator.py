@@ -7,6 +7,7 @@ import numpy as np
 
 from sottovoce.checks import Complexes, Floats
 from sottovoce.kernels.demixing import apply_filters
+from sottovoce.separation.hiss import Hiss
 from sottovoce.stft import istft, stft
 
 
@@ -33,6 +34,7 @@ class Separator:
     filters: Complexes  #: (bins, sources, channels)
     framing: Framing
     offsets: Floats  #: each channel's DC offset, which the filters would amplify
+    hiss: Hiss | None = None
 
     def spectra(self, mixture: Floats) -> Complexes:
         """The sources' spectra, (sources, bins, frames)."""
@@ -43,6 +45,12 @@ class Separator:
         hop = self.framing.hop
         margin = -(-self.framing.window // hop) * hop
         return with_context(blocks, self._signals, hop, margin)
+
+    def sources(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
+        """`stream`, and then the removal of any hiss, which is the only step that is not linear."""
+        if self.hiss is None:
+            return self.stream(blocks)
+        return with_context(self.stream(blocks), self.hiss.remove, self.hiss.hop, self.hiss.reach)
 
     def _signals(self, mixture: Floats) -> Floats:
         return self.framing.signal(self.spectra(mixture), len(mixture))
