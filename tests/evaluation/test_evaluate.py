@@ -36,6 +36,7 @@ def test_our_methods_run_with_the_listed_training(scenes, sources):
     noisy, clean = soundfile.read(scene.noisy, dtype="float32")[0], soundfile.read(scene.clean)[0]
     model = sv.SpeechModel.train(clips, RATE, seed=3)
     expected = ev.snr(clean, sv.denoise(*noisy.T, RATE, model=model, method="ntf"))
+    assert expected > 5
     assert ev.evaluate([scene], "ntf", seed=3).mean("ntf").mean == pytest.approx(expected)
     assert ev.evaluate([scenes[0]], "ntf", model=model).mean("ntf").mean == pytest.approx(expected)
     assert ev.evaluate([scene], "ntf", training="none").mean("ntf").mean != pytest.approx(expected)

@@ -115,7 +115,7 @@ class Plan:
         else:
             digest_of = lru_cache(maxsize=256)(Training.fingerprint)
             for files in TRAININGS[self.training](self.scenes):
-                training = Training(files, self.channels[0] if self.channels else 0, self.seed)
+                training = Training(files, self.channels or (0, 1), self.seed)
                 yield (training, digest_of(training)) if files else (None, None)
 
     def _inputs(self) -> Iterator[Path]:

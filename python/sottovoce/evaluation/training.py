@@ -24,12 +24,12 @@ class Training:
     """Clean recordings to train a model on, or one file that holds a model."""
 
     files: tuple[Path, ...]
-    channel: int
+    channels: tuple[int, ...]  #: body and air, in recordings that have several
     seed: int
 
     def fingerprint(self) -> str:
         return digest(
-            [file_digest(f) for f in self.files], self.channel, self.seed, methods_digest()
+            [file_digest(f) for f in self.files], self.channels, self.seed, methods_digest()
         )
 
     def model(self, fingerprint: str, store: Path | None) -> SpeechModel:
@@ -52,8 +52,8 @@ def _trained(training: Training, path: Path | None, fingerprint: str) -> SpeechM
     with audio.opened(training.files[0]) as first:
         rate = first.samplerate
     clips = (read_at(file, rate) for file in training.files)
-    bodies = (clip if clip.ndim == 1 else clip[:, training.channel] for clip in clips)
-    model = SpeechModel.train(bodies, rate, seed=training.seed)
+    chosen = (clip if clip.ndim == 1 else clip[:, training.channels] for clip in clips)
+    model = SpeechModel.train(chosen, rate, seed=training.seed)
     if path:
         model.save(path)
     return model
