@@ -89,5 +89,4 @@ def _on_bins(matrices: Complexes, bins: int) -> Complexes:
     ratio = (len(matrices) - 1) / (bins - 1)
     starts = np.rint((np.arange(bins) - 0.5) * ratio).clip(0).astype(int)
     counts = np.maximum(np.diff(starts, append=len(matrices)), 1)
-    means: Complexes = np.add.reduceat(matrices, starts) / counts[:, None, None]
-    return means
+    return np.asarray(np.add.reduceat(matrices, starts) / counts[:, None, None])
