@@ -193,6 +193,7 @@ def test_the_command_takes_a_list_a_function_and_its_own_outputs(cli, scenes, mo
         "evaluate", "scenes/scenes.tsv", "-m", "my_method:cancel", "-m", "semi-bss", "-o", "one"
     ).output
     assert "Gain over unprocessed" in output
+    assert "not a function" in cli("evaluate", "scenes", "-m", "my_method:typo", status=2).stderr
     cli("evaluate", "scenes", "-m", "again=one/audio/cancel", "-s", "snr", "-o", "two")
     one, two = (
         json.loads(Path(name, "results.json").read_text())["files"] for name in ("one", "two")

@@ -126,6 +126,13 @@ def test_mix_command_convolves(cli, sources, sentence):
     np.testing.assert_allclose(soundfile.read(scene.noisy)[0][1:, 0], expected, atol=1e-4)
 
 
+def test_awkward_file_names_survive_the_scene_list(sources):
+    (sources / "speech/a.wav").rename(sources / "speech" / ' é "1";2,3 .WAV')
+    scenes = ev.mix_corpus(sources / "speech", sources / "hum.wav", [0], sources / "out").scenes
+    assert scenes[0].sentence == 'é "1";2,3'
+    assert scenes[0].noisy.exists()
+
+
 def test_mix_command_does_the_rest_after_an_unreadable_file(cli, sources):
     (sources / "speech" / "b.wav").write_text("not audio")
     result = cli("mix", "speech", "--noise", "hum.wav", "-o", "out", status=1)

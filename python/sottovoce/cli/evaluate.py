@@ -3,6 +3,7 @@
 import pkgutil
 import re
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -121,8 +122,8 @@ def _method(text: str) -> tuple[str, MethodLike]:
     method: MethodLike = target
     if re.fullmatch(r"[\w.]+:[\w.]+", target) and not Path(target).is_dir():
         sys.path.insert(0, str(Path.cwd()))  # as `python -m` does
-        try:
+        with suppress(AttributeError):
             method = pkgutil.resolve_name(target)
-        except AttributeError as error:
-            raise click.UsageError(f"{target} does not exist: {error}.") from None
+        if not callable(method):
+            raise click.UsageError(f"{target} is not a function.")
     return name or name_of(method), method

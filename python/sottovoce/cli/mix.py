@@ -92,7 +92,7 @@ def command(
         )
     else:
         raise click.UsageError("Give a --noise, or a --response for each talker.")
-    click.echo(f"Wrote {len(corpus.scenes):,} scenes, listed in {output / 'scenes.tsv'}.")
+    click.echo(f"Scenes written: {len(corpus.scenes):,}. Their list is {output / 'scenes.tsv'}")
     for name, reason in corpus.failures.items():
         click.echo(f"{name}: {reason}", err=True)
     if corpus.failures:

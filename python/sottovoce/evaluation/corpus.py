@@ -200,12 +200,14 @@ def _paths(given: AnyPath | Iterable[AnyPath]) -> list[Path]:
 
 def _by_name(paths: list[Path]) -> dict[str, Path]:
     """Each path under its stem, with as many of its folders as it takes to tell them all apart."""
-    parts = [(*path.resolve().parent.parts[1:], path.stem) for path in dict.fromkeys(paths)]
+    parts = [(*path.resolve().parent.parts[1:], path.stem.strip()) for path in dict.fromkeys(paths)]
     for depth in range(1, max(map(len, parts), default=1) + 1):
         named = dict(zip(("-".join(p[-depth:]) for p in parts), dict.fromkeys(paths), strict=True))
         if len(named) == len(parts):
             return named
-    raise ValueError("Two of the files differ only in their suffix. Move one of them away.")
+    raise ValueError(
+        "Two of the files have the same name but for its ending. Move one of them away."
+    )
 
 
 def _seed(seed: int, *names: object) -> int:
