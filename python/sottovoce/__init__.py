@@ -15,14 +15,23 @@ from sottovoce.kernels.ntf import NmfFit, NtfFit, is_nmf, is_ntf
 from sottovoce.kernels.pchip import pchip
 from sottovoce.kernels.semi_bss import SemiBssFit, semi_bss
 from sottovoce.separation.blind import Separation, separate, separate_spectra
+from sottovoce.separation.lips.reading import read_lips
+from sottovoce.separation.lips.track import LipTrack
+from sottovoce.separation.talker.extraction import extract
+from sottovoce.separation.talker.model import LipModel
+from sottovoce.separation.talker.picking import NoMatchError
+from sottovoce.separation.talker.rescaling import rescale
 from sottovoce.stft import istft, stft
 
 __all__ = [
     "INSTRUCTION_SET",
-    "Denoiser",
     "Demixing",
+    "Denoiser",
     "GmmFit",
+    "LipModel",
+    "LipTrack",
     "NmfFit",
+    "NoMatchError",
     "NtfFit",
     "SemiBssFit",
     "Separation",
@@ -30,6 +39,7 @@ __all__ = [
     "__version__",
     "auxiva",
     "denoise",
+    "extract",
     "fit_gmm",
     "guided_ica",
     "ilrma",
@@ -41,6 +51,8 @@ __all__ = [
     "pchip",
     "pham_ica",
     "project_back",
+    "read_lips",
+    "rescale",
     "semi_bss",
     "separate",
     "separate_spectra",

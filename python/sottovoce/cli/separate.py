@@ -8,18 +8,25 @@ from typing import Any
 import click
 import numpy as np
 
-from sottovoce import audio, checks, files, parallel
+from sottovoce import LipModel, audio, checks, files, parallel, read_lips
 from sottovoce.checks import Floats
 from sottovoce.cli._shared import EXISTING_FILE, NEW_PATH, force_option, progress_bar
 from sottovoce.separation import microphones
 from sottovoce.separation.excerpt import excerpt, piece_size
-from sottovoce.separation.learning import METHODS, Learner
+from sottovoce.separation.learning import Learner
+from sottovoce.separation.talker.extraction import METHODS, Extractor, learner_for
 
 
 @click.command("separate")
 @click.argument("mixture", type=EXISTING_FILE)
 @click.option("-o", "--output", type=NEW_PATH, required=True, help="A folder, or one audio file.")
 @click.option("--sources", type=int, help="How many to find.  [default: one a channel]")
+@click.option("--lips", type=EXISTING_FILE, help="A video or lip table: keep that talker alone.")
+@click.option("--model", type=EXISTING_FILE, help="That talker's model, from `train-lips`.")
+@click.option("--face", type=click.IntRange(0), help="Which face, if --lips shows several.")
+@click.option(
+    "--keep-colouring", is_flag=True, help="Leave the talker as the room made them sound."
+)
 @click.option("--method", type=click.Choice(METHODS), default="auto", show_default=True)
 @click.option("--window", type=int, metavar="SAMPLES", help="[default: the best, for auto]")
 @click.option("--channels", metavar="0,2,3", help="Use only these, counted from 0.")
@@ -29,6 +36,10 @@ from sottovoce.separation.learning import METHODS, Learner
 def command(
     mixture: Path,
     output: Path,
+    lips: Path | None,
+    model: Path | None,
+    face: int | None,
+    keep_colouring: bool,
     channels: str | None,
     microphone: int | None,
     jobs: int | None,
@@ -38,20 +49,29 @@ def command(
     """Separate the talkers in a recording made with 2 to 8 microphones.
 
     A folder gets a file for each source, loudest first: mix-1.wav, mix-2.wav and so on. One audio
-    file gets a channel for each.
+    file gets a channel for each. With --lips and --model the only source is that talker's voice.
     """
+    about_a_talker = lips or model or face is not None or keep_colouring
+    if (about_a_talker or options["method"] == "paper") and not (lips and model):
+        raise click.UsageError("To keep one talker, give both --lips and --model.")
     recording = _Recording(mixture, channels)
     options |= {"microphone": recording.place_of(microphone), "threads": jobs or parallel.cores()}
-    learner = Learner(len(recording.channels), recording.rate, **options)
-    names = [str(number + 1) for number in range(learner.sources)]
+    learner = learner_for(len(recording.channels), recording.rate, **options)
+    names = ["voice"] if lips else [str(number + 1) for number in range(learner.sources)]
     paths = _output_paths(output, recording, names)
-    files.check_outputs(paths, [mixture], force=force)
-    _separate(recording, learner, paths)
+    files.check_outputs(paths, [path for path in (mixture, lips, model) if path], force=force)
+    if lips and model:
+        talker, track = LipModel.load(model), read_lips(lips, face=face, progress=True)
+        as_paper = options["method"] == "paper"
+        extractor = Extractor(track, talker, as_paper, undo_colouring=not keep_colouring)
+        _extract(recording, learner, extractor, paths[0])
+    else:
+        _separate(recording, learner, paths)
     click.echo("\n".join(map(click.format_filename, paths)))
 
 
 class _Recording:
-    """The chosen channels of a file, which is read twice and never held whole."""
+    """The chosen channels of a file, which is read more than once and never held whole."""
 
     def __init__(self, path: Path, channels: str | None) -> None:
         with audio.opened(path) as file:
@@ -100,3 +120,12 @@ def _separate(recording: _Recording, learner: Learner, paths: list[Path]) -> Non
         for block in separator.sources(recording.pieces("separating")):
             for write, columns in zip(writers, np.hsplit(block, len(paths)), strict=True):
                 write(columns)
+
+
+def _extract(recording: _Recording, learner: Learner, extractor: Extractor, path: Path) -> None:
+    blocks = extractor.blocks(
+        learner, recording.pieces, (recording.length, len(recording.channels))
+    )
+    with audio.writer(path, recording.rate, (recording.length,), recording.subtype) as write:
+        for block in blocks:
+            write(block)
