@@ -12,7 +12,7 @@ namespace sottovoce::bss {
 inline constexpr double kQuietCell = 3e-4;
 
 /// Turns one bin's `powers`, (source, frame), into envelopes: each source's share of the power,
-/// less its mean, at unit length. A share means nothing in a pause, so each frame counts by its
+/// less its mean, at unit energy in all. A share means nothing in a pause, so each frame counts by its
 /// `activity`, from 0 to 1. Columns must be padded with zeros.
 template <class Real>
 SOTTOVOCE_FLATTEN void to_envelopes(MatrixView<Real> powers, Index frames,
@@ -26,11 +26,16 @@ SOTTOVOCE_FLATTEN void to_envelopes(MatrixView<Real> powers, Index frames,
     powers.array().row(k) *= activity.array().row(0) / (heard + floor);
   heard *= activity.array().row(0) / (heard + floor);
   const Real total = heard.sum() + kTiny;
+  Real energy = 0;
   for (Index k = 0; k < powers.rows; ++k) {
     auto share = powers.array().row(k);
     share -= heard * (share.sum() / total);
-    share *= 1 / (std::sqrt(share.square().sum()) + Real(1e-3));
+    // Halfway to unit length: an output that holds only noise should not count as a talker does.
+    const Real length = std::sqrt(share.square().sum());
+    share *= 1 / std::sqrt(length + kTiny);
+    energy += length;
   }
+  powers.array() *= 1 / std::sqrt(energy + Real(1e-3));
 }
 
 /// Entry k is the output that belongs in place k.

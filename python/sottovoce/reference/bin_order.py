@@ -42,7 +42,8 @@ def _envelopes(power: Floats) -> Floats:
     shares = activity * power / (total + QUIET_CELL * total.mean(2, keepdims=True))
     heard = shares.sum(1, keepdims=True)
     shares -= heard * shares.sum(2, keepdims=True) / heard.sum(2, keepdims=True)
-    return np.asarray(shares / (np.linalg.norm(shares, axis=2, keepdims=True) + 1e-3))
+    lengths = np.linalg.norm(shares, axis=2, keepdims=True)
+    return np.asarray(shares / np.sqrt(lengths * (lengths.sum(1, keepdims=True) + 1e-3)))
 
 
 def _best_orders(envelopes: Floats, targets: Floats) -> NDArray[np.intp]:
