@@ -61,8 +61,11 @@ def test_a_method_that_works_in_place_spoils_no_other(scenes, cancel):
     np.testing.assert_array_equal(after, ev.evaluate(scenes, cancel).per_scene("cancel"))
 
 
-def test_outputs_are_matched_to_their_sources(sources):
+def test_outputs_are_matched_to_their_sources(sources, rng):
     talkers = [sources / "speech/a.wav", sources / "speech/b.wav"]
+    for path in talkers:
+        bursts = rng.normal(0, 0.1, (20, 1600)) * rng.uniform(size=(20, 1)) ** 2
+        soundfile.write(path, bursts.ravel(), RATE)
     responses = [sources / "left.wav", sources / "right.wav"]
     soundfile.write(responses[0], [[0.5, 0.25]], RATE)
     soundfile.write(responses[1], [[0.25, 0.5]], RATE)
@@ -75,6 +78,24 @@ def test_outputs_are_matched_to_their_sources(sources):
     separated = ev.evaluate(scenes, ["separate", "auxiva"], scores="si_sdr")
     assert separated.difference("separate", "unprocessed", "si_sdr").mean > 10
     assert not separated.failures
+
+
+def test_extract_takes_its_lips_from_the_scene_list(shared, tmp_path):
+    clips = sorted((shared / "data/lips/s1").glob("*.flac"))
+    sounds = [soundfile.read(clip)[0] for clip in clips[:11]]
+    tracks = [sv.read_lips(clip.with_suffix(".csv")) for clip in clips[:10]]
+    sv.LipModel.train(sounds[:10], tracks, RATE).save(tmp_path / "face.svm")
+    other = soundfile.read(shared / "data/talkers/slt/arctic_a0001.flac")[0][: len(sounds[10])]
+    noisy, images = ev.mix_sources(
+        [sounds[10], other], [[[0.5, 0.2]], [[0.5, -0.4]]], sensor_snr=40
+    )
+    (tmp_path / "one").mkdir()
+    soundfile.write(tmp_path / "one/noisy.wav", noisy, RATE)
+    soundfile.write(tmp_path / "one/clean.wav", images[:, 0], RATE)
+    lips = clips[10].with_suffix(".csv")
+    (tmp_path / "scenes.tsv").write_text(f"scene\tlips\tlip_model\none\t{lips}\tface.svm\n")
+    results = ev.evaluate(tmp_path, "extract", scores="sdr")
+    assert results.difference("extract", "unprocessed", "sdr").mean > 5
 
 
 def test_a_folder_of_outputs_may_have_another_rate_and_a_frame_less(scenes, tmp_path):

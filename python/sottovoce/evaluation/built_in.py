@@ -25,9 +25,16 @@ def separate(mixture: Floats, rate: int, scene: Scene, method: str) -> Floats:
     return sv.separate(mixture, rate, sources=sources, method=method)
 
 
+def extract(mixture: Floats, rate: int, scene: Scene) -> Floats:
+    if not (scene.lips and scene.lip_model):
+        raise ValueError("Give the scene's lips and lip_model, in columns of those names.")
+    return sv.extract(mixture, rate, sv.read_lips(scene.lips), sv.LipModel.load(scene.lip_model))
+
+
 BUILT_IN: dict[str, Callable[..., Floats]] = {
     **{name: partial(denoise, method=name) for name in DENOISERS},
     "semi-bss": partial(denoise, method="semi-bss", model=None),  # so that none is trained for it
     "separate": partial(separate, method="auto"),
     **{name: partial(separate, method=name) for name in ("ica", "auxiva", "ilrma")},
+    "extract": extract,
 }

@@ -88,7 +88,9 @@ def _ticks(values: list[float]) -> list[float]:
     low, high = min(values), max(values) if any(values) else 1
     decade = 10.0 ** math.floor(math.log10((high - low) / 7))
     step = next(decade * k for k in (1, 2, 5, 10) if decade * k * 7 >= high - low)
-    return [step * k for k in range(math.floor(low / step), math.ceil(high / step) + 1)]
+    slack = 0.05  # A whisker may poke this share of a step past the last line.
+    first, last = math.floor(low / step + slack), math.ceil(high / step - slack)
+    return [step * k for k in range(first, last + 1)]
 
 
 def _legend(methods: Sequence[str], right: int) -> Iterator[tuple[int, int, str]]:
