@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 import sottovoce as sv
+from bench.quality import faces
 from sottovoce import audio
 
 ROOT = Path(__file__).parents[1]
@@ -27,6 +28,13 @@ def users_files(shared, tmp_path_factory):
     clips = [audio.read(path)[0] for path in audio.find([shared / "scenes/training"])[:3]]
     named = {"noisy": noisy, "body": noisy[:, 0], "air": noisy[:, 1], "takes/1": noisy}
     named |= {f"quiet/{number}": clip for number, clip in enumerate(clips)}
+    trial = faces.trial(0, "s1", "s4", "kemar", 30)
+    named |= {"mix": trial.mixture / abs(trial.mixture).max(), "street": noisy[::-1]}
+    trial.lips.save(folder / "face.csv")
+    for number, (samples, track) in enumerate(faces.clips("s1")[: faces.TRAINING_CLIPS]):
+        named[f"talker/{number}"] = samples
+        track.save(folder / f"talker/{number}.csv")
+    shutil.copy(shared / "data/lips/video/s1_bbaf2n.mpg", folder / "clip.mp4")
     for name, samples in named.items():
         audio.write(folder / f"{name}.wav", samples, rate)
     sv.SpeechModel.train(clips, rate, iterations=10).save(folder / "me.svm")
