@@ -13,19 +13,24 @@ struct Problem {
   MatrixView<const std::complex<Real>> air;   ///< (frame, bin)
   MatrixView<const Real> mask;                ///< (frame, band): how much of the air may be noise
   const Real* gain_limit = nullptr;           ///< (band): the largest a
+  const std::complex<Real>* leak = nullptr;   ///< (bin): where b starts
   Start<Real> start;
   MatrixView<std::complex<Real>> noise;  ///< out: all that is not speech in the body channel
 };
 
 struct Options {
-  canceller::Span span{canceller::kMaxLag, 3};  ///< the taps below 4 kHz
+  canceller::Span span{canceller::kMaxLag, 3};  ///< the taps below 2 kHz
   Index rounds = 3;                             ///< refits of the filters under the variances
   Index iterations = 4;                         ///< updates of the variances in each round
   Index sweeps = 6;                             ///< passes over the taps in each refit
 };
 
-/// Strips from this one up, which hold little of a body microphone's power, have three taps.
-inline constexpr Index kHighStrip = 32;
+/// Higher strips hold less of a body microphone's power, and get fewer of the taps.
+constexpr canceller::Span span_of(Index strip, canceller::Span span) {
+  if (strip < 16) return span;
+  return {strip < 32 ? span.same : std::min<Index>(span.same, 1), 0};
+}
+
 /// Bands below this one hold the body's own rumble, which is not the air's noise and is kept.
 inline constexpr Index kRumbleBands = 5;
 
@@ -33,7 +38,7 @@ template <class Real>
 void solve(const Problem<Real>& problem, const Options& options = {}) {
   const FlushDenormals flush;
   Team alone(1);
-  Filters<Real> filters(problem.body, problem.air, problem.mask);
+  Filters<Real> filters(problem.body, problem.air, problem.mask, problem.leak);
   Variances<Real> variances(problem.body.rows, problem.start, problem.gain_limit, alone);
   const auto read_reference = [&] {
     variances.set_reference([&](MatrixView<Real> power) { filters.block_voice(power); });
@@ -42,9 +47,7 @@ void solve(const Problem<Real>& problem, const Options& options = {}) {
     variances.set_residual([&](MatrixView<Real> power) { filters.residual_power(power); });
   };
   const auto cancel = [&](MatrixView<Real> variance, canceller::Span span) {
-    const canceller::Span high{std::min<Index>(span.same, 1), 0};
-    const auto span_of = [&](Index strip) { return strip < kHighStrip ? span : high; };
-    filters.cancel(variance, span_of, options.sweeps);
+    filters.cancel(variance, [&](Index strip) { return span_of(strip, span); }, options.sweeps);
     read_residual();
   };
 
@@ -58,7 +61,7 @@ void solve(const Problem<Real>& problem, const Options& options = {}) {
   for (Index round = 0; round < options.rounds; ++round) {
     filters.fit_leak(variances.speech_share(), variances.air_noise());
     read_reference();
-    cancel(variances.variance(), options.span);
+    cancel(variances.variance(), {options.span.same, round == 0 ? 0 : options.span.neighbours});
     variances.iterate(options.iterations);
   }
   const MatrixView<Real> share = variances.speech_share();

@@ -34,7 +34,7 @@ class Filters {
   using Spectra = MatrixView<const std::complex<Real>>;
   using Powers = MatrixView<const Real>;
 
-  Filters(Spectra body, Spectra air, Powers mask)
+  Filters(Spectra body, Spectra air, Powers mask, const std::complex<Real>* leak)
       : frames_(body.rows),
         strips_(body.cols / kStrip),
         mask_(mask),
@@ -45,8 +45,12 @@ class Filters {
         neighbours_(2, frames_),
         weights_(frames_ + 2 * canceller::kMargin, Lanes<Real>::Zero()),
         sums_((canceller::kMaxTaps + 1) * canceller::kMaxTaps),
-        leaks_(strips_, Cell<Real>::constant(0)),
-        filters_(strips_) {}
+        leaks_(strips_),
+        filters_(strips_) {
+    for (Index strip = 0; strip < strips_; ++strip) {
+      leaks_[strip] = Cell<Real>::gather(leak + strip * kStrip, 1, kStrip);
+    }
+  }
 
   /// Estimates b from the speech's share of e and the noise's power in the air channel.
   SOTTOVOCE_FLATTEN void fit_leak(Powers speech_share, Powers air_noise) {

@@ -2,78 +2,153 @@
 
 No likelihood can tell a voice that reaches both microphones from a noise that does. What tells
 them apart is that the voice is the sound which favours the body microphone most.
-Powers are (frames, bins), with bins about 16 Hz apart, and levels are in dB.
+Spectra are (frames, bins), with bins about 16 Hz apart, and levels are in dB.
 """
 
+from collections.abc import Callable
+from dataclasses import replace
+
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from sottovoce.checks import Complexes, Floats
-from sottovoce.kernels.joint import Limits, coherence, moments, pool
+from sottovoce.kernels.joint import Limits, Schedule, Start, coherence, joint_noise, moments, pool
 
 VOICE_BINS = slice(6, 100)  #: 100 to 1500 Hz, where both microphones hear a voice well
-#: The guard comes on as the air channel's rise with the wearer's speech goes through this range.
-LIFT = (5.0, 9.0)
-#: It comes on this much sooner as the channels' coherence grows as alike as this to the voice's.
-KNOWN_VOICE, LIKENESS = 5.0, (0.6, 0.85)
-#: It lets go of a frame as its air-to-body ratio goes through this range above the voice's.
-FOREIGN = (8.0, 14.0)
-#: How far above the air channel's floor noise may be, with the guard coming on and fully on.
-HEADROOM = (26.0, 6.0)
+TRIAL_BINS = 104  #: whole strips that cover them
+PART_FRAMES = 64  #: 2 s
+SYLLABLE_FRAMES = 13  #: 0.4 s, which no single vowel outlasts
+PHASE_CHANCE = (1.1, 0.15)  #: the mean and deviation of unrelated channels' phase agreement
+
+# Each pair is the two ends of a ramp, so that no result hangs on one side of a threshold.
+EVIDENCE = (7.0, 8.5)  #: the lift is believed, given its sum with `ECHO_WEIGHT` times the echo
+BLOCKING_LIFT = (2.0, 5.0)  #: the fit starts with the voice blocked from the air channel
+CEILING_LIFT = (4.5, 7.5)  #: noise is held under a ceiling
+HEADROOM = (22.0, 4.0)  #: how far that ceiling is above the air channel's floor, along that ramp
+FOREIGN = (8.0, 14.0)  #: a frame whose air-to-body ratio is this far above the voice's has none
+LIKENESS = (0.6, 0.85)  #: a model's voice is recognised, which adds `KNOWN_VOICE` to the lift
+
+KNOWN_VOICE = 4.0
+ECHO_WEIGHT = 27.0
+CERTAIN_LIFT = 16.0  #: no echo could outweigh this, so none is measured
+#: A pause stays this near the quietest level, and this far below speech, for this many frames.
+PAUSE_SPREAD, PAUSE_DEPTH, PAUSE_FRAMES = 8.0, 12.0, 7
+#: With no pause the floors may be speech, so the noise's gain gets only this share of their ratio.
+GAIN_SHARE = 0.5
 
 
-class Levels:
-    """Both channels' levels in the voice's bins, and what they say about each other."""
-
-    def __init__(self, body: Floats, air: Floats) -> None:
-        self.body, self.air = (_level(_smooth(power[:, VOICE_BINS])) for power in (body, air))
-        amplitude = np.sqrt(body[:, VOICE_BINS].mean(axis=0)) + 1e-12
-        self.weights = amplitude / amplitude.sum()
+class VoiceGuard:
+    def __init__(self, body: Complexes, air: Complexes) -> None:
+        self._spectra = body, air
+        powers = [np.abs(y[:, VOICE_BINS]) ** 2 for y in self._spectra]
+        self._body, self._air = (10 * np.log10(_smoothed(power)) for power in powers)
+        # The loud bins count most, but not so much that one harmonic decides.
+        weights = (powers[0].mean(axis=0) + 1e-12) ** 0.75
+        self._weights = weights / weights.sum()
+        self._clearest = _clearest(self._body, self._air)
 
     def kinship(self) -> float:
-        """The correlation between the channels' levels, in standard deviations of chance."""
-        # The first and last frames are half empty in both channels.
-        body, air = (x[2:-2] - x[2:-2].mean(axis=0) for x in (self.body, self.air))
-        spread = np.sqrt(np.mean(body**2, axis=0) * np.mean(air**2, axis=0)) + 1e-6
-        correlation = np.mean(body * air, axis=0) / spread
-        return float(correlation @ self.weights * np.sqrt(len(body) / 4 / np.sum(self.weights**2)))
+        """How well the channels' levels or phases agree, in standard deviations of chance."""
+        # The outermost frames are half empty in both channels.
+        correlation = _correlation(self._body[2:-2], self._air[2:-2])
+        # Overlap and smoothing leave about one cell in four independent.
+        by_level = correlation.sum() * np.sqrt(len(self._body) / 4 / len(correlation))
+        y1, y2 = (y[:, VOICE_BINS] for y in self._spectra)
+        cross = y1.conj() * y2
+        turns = np.sum(cross * (1 / (np.abs(cross) + 1e-20)), axis=0)
+        by_phase = (np.mean(np.abs(turns) ** 2) / len(cross) - PHASE_CHANCE[0]) / PHASE_CHANCE[1]
+        return float(max(by_level, by_phase))
 
     def lift(self) -> float:
-        """How far the air channel is above its mean in the cells that are most clearly speech."""
-        count = _eighth(self.air)
-        clearest = np.argpartition((self.air / 2 - self.body).T, count)[:, :count]
-        lifted = np.take_along_axis(self.air.T, clearest, axis=1).mean(axis=1)
-        return float((lifted - self.air.mean(axis=0)) @ self.weights)
+        """How far the air channel is above its mean in the cells that are most clearly speech.
 
-    def resembles(self, path: Complexes, body: Complexes, air: Complexes) -> float:
-        """The spectra's coherence as a share of the voice's own, at the delay that fits best."""
+        A stretch in which the air microphone is muffled would hold all of those cells and hide
+        the voice, so the median of the block's parts counts if it is higher.
+        """
+
+        def lift_of(air: Floats, clearest: NDArray[np.intp]) -> float:
+            lifted = np.take_along_axis(air, clearest, axis=0).mean(axis=0)
+            return float((lifted - air.mean(axis=0)) @ self._weights)
+
+        count = len(self._air) // PART_FRAMES
+        whole = lift_of(self._air, self._clearest)
+        if count < 3 or whole >= CEILING_LIFT[1]:
+            return whole
+        parts = zip(*(np.array_split(x, count) for x in (self._body, self._air)), strict=True)
+        lifts = sorted(lift_of(air, _clearest(body, air)) for body, air in parts)
+        return max(whole, lifts[count // 2])
+
+    def echo(self) -> float:
+        """How closely the output of a quick, unguarded fit rises and falls with the air channel.
+
+        Loud talkers lift the air channel too. But speech freed of them is independent of it,
+        whereas what is left of a cancelled voice is an echo of that voice.
+        """
+        body, air = (y[:, :TRIAL_BINS] for y in self._spectra)
+        quick = Schedule(lags=2, neighbour_lags=0, rounds=0)
+        noise = joint_noise(body, air, Limits.none(*body.shape), Start.seeded(TRIAL_BINS), quick)
+        kept = 10 * np.log10(_smoothed(np.abs((body - noise)[:, VOICE_BINS]) ** 2))
+        return float(_correlation(kept, self._air) @ self._weights)
+
+    def likeness(self, path: Complexes) -> float:
+        """The channels' coherence as a share of a known voice's, at the delay that fits best."""
         known = path[VOICE_BINS]
-        found = coherence(moments(body[:, VOICE_BINS], air[:, VOICE_BINS]))
-        by_delay = np.fft.fft(self.weights * found * known.conj(), 1024)
+        found = coherence(moments(*(y[:, VOICE_BINS] for y in self._spectra)))
+        by_delay = np.fft.fft(self._weights * found * known.conj(), 1024)
         # A voice that the air microphone hardly hears has a path of mere chance, like nothing.
-        return float(np.abs(by_delay).max() / max(self.weights @ np.abs(known) ** 2, 0.4))
+        return float(np.abs(by_delay).max() / max(self._weights @ np.abs(known) ** 2, 0.4))
 
-    def foreignness(self) -> Floats:
+    def limits(self, path: Complexes | None) -> Limits:
+        """If the voice dominates the air channel, only what outlasts it is noise."""
+        lift = self.lift()
+        known = 0 if path is None else KNOWN_VOICE * float(ramp(self.likeness(path), LIKENESS))
+        belief = 1.0
+        if BLOCKING_LIFT[0] < lift + known and lift < CERTAIN_LIFT:
+            belief = float(ramp(lift + ECHO_WEIGHT * self.echo(), EVIDENCE))
+        leak = self._leak() * ramp(belief * lift, BLOCKING_LIFT)
+        lift = belief * (lift + known)
+        if lift <= CEILING_LIFT[0]:
+            return replace(Limits.none(*self._spectra[0].shape), leak=leak)
+
+        body, air = (_smoothed(pool(np.abs(y) ** 2)) for y in self._spectra)
+        pauses = self._pauses()
+        if pauses.any():
+            air_floor = air[pauses].mean(axis=0)
+            gain = body[pauses].mean(axis=0) / air_floor
+        else:
+            air_floor = _floor(air)
+            gain = GAIN_SHARE * _floor(body) / air_floor
+        headroom = 10 ** (float(np.interp(lift, CEILING_LIFT, HEADROOM)) / 10)
+        mask = np.minimum(headroom * air_floor / _smoothed(air.T).T, 1)
+        mask **= 1 - ramp(self._foreignness(), FOREIGN)[:, None].astype(mask.dtype)
+        mask[pauses] = 1
+        return Limits(mask, gain, leak)
+
+    def _pauses(self) -> NDArray[np.bool_]:
+        """Frames in a stretch of the body channel that is steady, and far quieter than speech."""
+        level = 10 * np.log10(np.mean(10 ** (self._body / 10), axis=1))
+        quietest, usual = np.sort(level[1:-1])[[len(level) // 20, len(level) * 8 // 10]]
+        quiet = level < min(quietest + PAUSE_SPREAD, usual - PAUSE_DEPTH)
+        quiet[[0, -1]] = False
+        return around(around(quiet, np.min, PAUSE_FRAMES), np.max, PAUSE_FRAMES) > 0
+
+    def _leak(self) -> Complexes:
+        """air / body by least squares on the clearest cells."""
+        clearest = (np.take_along_axis(y[:, VOICE_BINS], self._clearest, 0) for y in self._spectra)
+        cross, body, _ = moments(*clearest)
+        leak: Complexes = np.zeros_like(self._spectra[0][0])
+        leak[VOICE_BINS] = cross / (body + 1e-12)
+        return leak
+
+    def _foreignness(self) -> Floats:
         """Each frame's air-to-body ratio, over that of the loud frames where it is low."""
-        ratio = (self.air - self.body) @ self.weights
-        for _ in range(4):
-            ratio = _smooth(ratio)
-        loudness = 10 ** (self.body / 20) @ self.weights
-        excess: Floats = ratio - np.quantile(ratio, 0.25, weights=loudness, method="inverted_cdf")
-        return excess
-
-
-def limits(body: Floats, air: Floats, levels: Levels, likeness: float) -> Limits:
-    """If the voice dominates the air channel, only what lasts through its pauses is noise."""
-    heard = ramp(levels.lift() + KNOWN_VOICE * ramp(likeness, LIKENESS), LIFT)
-    if heard == 0:
-        gain = np.full_like(pool(body[0]), np.inf)
-        return Limits(np.ones((len(body), len(gain)), gain.dtype), gain)
-    body, air = (_smooth(pool(power)) + 1e-12 for power in (body, air))
-    body_floor, air_floor = _floor(body), _floor(air)
-    headroom = 10 ** (float(np.interp(heard, (0, 1), HEADROOM)) / 10)
-    mask = np.minimum(headroom * air_floor / _smooth(air.T).T, 1)
-    mask **= 1 - ramp(levels.foreignness(), FOREIGN)[:, None].astype(mask.dtype)
-    return Limits(mask, body_floor / air_floor * headroom / 10 ** (HEADROOM[1] / 10))
+        ratio = (self._air - self._body) @ self._weights
+        ratio = _smooth(_smooth(ratio))
+        loudness = 10 ** (self._body / 20) @ self._weights
+        excess = ratio - np.quantile(ratio, 0.25, weights=loudness, method="inverted_cdf")
+        # An open vowel can be as foreign as noise, but not for as long: level the short peaks.
+        return around(around(excess, np.min), np.max)
 
 
 def ramp(value: Floats | float, ends: tuple[float, float]) -> Floats:
@@ -81,9 +156,11 @@ def ramp(value: Floats | float, ends: tuple[float, float]) -> Floats:
     return np.asarray(np.interp(value, ends, (0, 1)))
 
 
-def _level(power: Floats) -> Floats:
-    level: Floats = 10 * np.log10(power + 1e-12)
-    return level
+def around(values: Floats, extreme: Callable[..., Floats], frames: int = SYLLABLE_FRAMES) -> Floats:
+    """The least or greatest value within the syllable about each frame, with zeros outside."""
+    beyond = np.zeros(frames // 2)
+    padded = np.concatenate([beyond, values, beyond])
+    return extreme(sliding_window_view(padded, len(values)), axis=0)
 
 
 def _smooth(values: Floats) -> Floats:
@@ -92,8 +169,25 @@ def _smooth(values: Floats) -> Floats:
     return smoothed
 
 
+def _smoothed(power: Floats) -> Floats:
+    return _smooth(power + 1e-12)
+
+
 def _eighth(frames: Floats) -> int:
     return max(len(frames) // 8, 1)
+
+
+def _clearest(body: Floats, air: Floats) -> NDArray[np.intp]:
+    """For each bin, the eighth of the frames where the body is both loud and favoured."""
+    count = _eighth(body)
+    return np.argpartition((air / 2 - body).T, count)[:, :count].T
+
+
+def _correlation(a: Floats, b: Floats) -> Floats:
+    a, b = a - a.mean(axis=0), b - b.mean(axis=0)
+    spread = np.sqrt(np.sum(a * a, axis=0) * np.sum(b * b, axis=0))
+    correlation: Floats = np.sum(a * b, axis=0) / (spread + 1e-6)
+    return correlation
 
 
 def _floor(power: Floats) -> Floats:

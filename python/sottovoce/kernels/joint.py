@@ -14,6 +14,9 @@ from sottovoce.checks import Complexes, Floats
 
 STRIP = 8
 MAX_LAGS = 8
+SPEECH_RANK, NOISE_RANK = 12, 8
+#: Faint templates beside a model's, which grow to hold whatever speech the model does not know.
+SPARE_RANK, SPARE_LEVEL = 3, 0.05
 
 
 def band_edges(bins: int) -> NDArray[np.intp]:
@@ -44,10 +47,16 @@ def coherence(sums: Complexes) -> Complexes:
 
 @dataclass(frozen=True, eq=False)
 class Limits:
-    """What may be taken for noise."""
+    """What is known of the voice in the air channel, and so what may be taken for noise."""
 
     mask: Floats  #: (frames, bands) in (0, 1]: the share of the air channel's power
     gain: Floats  #: (bands,): the largest ratio of its power in the body to that in the air
+    leak: Complexes  #: (bins,): a first guess at air / body for the wearer's voice
+
+    @classmethod
+    def none(cls, frames: int, bins: int) -> "Limits":
+        bands = len(band_edges(bins)) - 1
+        return cls(np.ones((frames, bands), "f4"), np.full(bands, np.inf), np.zeros(bins, complex))
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +66,15 @@ class Start:
     trained: Floats  #: speech that stays as it is; there may be none
     speech: Floats
     noise: Floats
+
+    @classmethod
+    def seeded(cls, bins: int, trained: Floats | None = None) -> "Start":
+        """The same random start every time, with a model's (bins, rank) templates if given."""
+        size = len(band_edges(bins)) - 1, SPEECH_RANK + NOISE_RANK
+        speech, noise = np.split(np.random.default_rng(0).uniform(0.5, 1.5, size).T, [SPEECH_RANK])
+        if trained is None:
+            return cls(speech[:0], speech, noise)
+        return cls(pool(trained.T), SPARE_LEVEL * speech[:SPARE_RANK], noise)
 
 
 @dataclass(frozen=True)
@@ -81,11 +99,12 @@ def joint_noise(
     bands = len(band_edges(bins)) - 1
     real = body.real.dtype
     templates = np.concatenate([start.trained, start.speech, start.noise], dtype=real)
-    shapes = air.shape, limits.mask.shape, limits.gain.shape, templates.shape[1:]
-    if not body.size or bins % STRIP or shapes != (body.shape, (frames, bands), (bands,), (bands,)):
+    shapes = [array.shape for array in (air, limits.mask, limits.gain, limits.leak, templates[0])]
+    wanted = [body.shape, (frames, bands), (bands,), (bins,), (bands,)]
+    if not body.size or bins % STRIP or shapes != wanted:
         raise ValueError(
-            f"Spectra of shape {body.shape} need a multiple of {STRIP} bins, and limits and "
-            f"templates of {bands} bands, but the other shapes are {shapes}."
+            f"Spectra of shape {body.shape} need a multiple of {STRIP} bins. The air channel, "
+            f"limits and each template should be {wanted}, but are {shapes}."
         )
     body, air = (y if y.strides[1] == y.itemsize else y.copy() for y in (body, air))
     noise = np.empty(body.shape, body.dtype)
@@ -94,6 +113,7 @@ def joint_noise(
         air,
         np.ascontiguousarray(limits.mask, real),
         np.ascontiguousarray(limits.gain, real),
+        np.ascontiguousarray(limits.leak, body.dtype),
         np.ascontiguousarray(templates),
         len(start.trained),
         len(start.trained) + len(start.speech),

@@ -6,7 +6,6 @@ from sottovoce.checks import Complexes, Floats
 from sottovoce.kernels.joint import STRIP, Limits, Schedule, Start, band_edges, pool
 
 DIRECT = 0.6
-HIGH_BIN = 256
 TINY = 1e-15
 
 
@@ -24,16 +23,16 @@ def joint_noise(
     mask = spread(limits.mask)
     canceller = Canceller(y, schedule.sweeps)
     e: Complexes = y
-    z = air
+    z = air - limits.leak * y
     for _ in range(2):
         e = canceller.refit(mask * z, spread(smooth(power(e))), min(schedule.lags, 2), 0)
     model = Variances(power(e), power(z, limits.mask), start, limits.gain)
     model.iterate(power(e), power(z, limits.mask), schedule.iterations)
-    for _ in range(schedule.rounds):
+    for done in range(schedule.rounds):
         speech = e * spread(model.speech / model.variance)
         z = air - leak(speech, y, air, mask / spread(model.noise)) * y
-        variance = spread(model.variance)
-        e = canceller.refit(mask * z, variance, schedule.lags, schedule.neighbour_lags)
+        sides = schedule.neighbour_lags if done else 0
+        e = canceller.refit(mask * z, spread(model.variance), schedule.lags, sides)
         model.iterate(power(e), power(z, limits.mask), schedule.iterations)
     share = model.speech / model.variance
     share[:, :5] = 1
@@ -76,7 +75,8 @@ class Canceller:
         x = np.stack(
             [padded[reach - lag :, 1 + shift :][:frames, :bins].T for shift, lag in keys], 1
         )
-        x[HIGH_BIN:, [shift != 0 or abs(lag) > 1 for shift, lag in keys]] = 0
+        x[128:, [shift != 0 for shift, _ in keys]] = 0
+        x[256:, [abs(lag) > 1 for _, lag in keys]] = 0
 
         weighted = x.conj() / variance.T[:, None]
         covariance = weighted @ x.swapaxes(1, 2)
