@@ -117,6 +117,15 @@ def test_a_digest_sees_every_way_of_changing_a_function(source):
     assert None is not digest_with(1) == digest_with(1) != digest_with(2)
 
 
+@pytest.mark.parametrize("spell", [str, lambda path: path])
+def test_a_digest_sees_into_the_weights_that_a_function_names(tmp_path, spell):
+    digests = []
+    for gain in (1, 1, 2):
+        np.save(tmp_path / "gain.npy", gain)
+        digests.append(value_digest(partial(scaled, gain=spell(tmp_path / "gain.npy"))))
+    assert None is not digests[0] == digests[1] != digests[2]
+
+
 def test_a_digest_sees_into_the_users_modules(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
 

@@ -2,6 +2,7 @@
 
 import dis
 import hashlib
+import os
 import pickle
 import sys
 from collections.abc import Iterator
@@ -13,6 +14,11 @@ from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 PACKAGE = Path(__file__).parents[1]
+# A file of weights or settings that a function names is part of it. Its log file is not.
+DATA_SUFFIXES = (
+    *(".svm", ".npy", ".npz", ".pt", ".pth", ".ckpt", ".safetensors", ".onnx", ".h5", ".pkl"),
+    *(".bin", ".mat", ".json", ".yaml", ".yml", ".toml"),
+)
 
 
 def digest(*parts: object) -> str:
@@ -66,10 +72,15 @@ class _Fingerprinter(pickle.Pickler):
     """A pickler that writes out the content of functions, classes and modules, not their names."""
 
     def persistent_id(self, value: Any) -> Any:
-        """Hides what differs between interpreters: which strings are shared, and a set's order."""
+        """Stands in for text, whose sharing and order in sets differ between interpreters."""
         if type(value) in (set, frozenset) and all(type(item) is str for item in value):
             return sorted(value)
-        return value.encode(errors="surrogatepass") if type(value) is str else None
+        if type(value) is not str and not isinstance(value, Path):
+            return None
+        text = str(value)
+        if text.lower().endswith(DATA_SUFFIXES) and os.path.isfile(text):  # noqa: PTH113 (any text)
+            text += file_digest(Path(text))
+        return text.encode(errors="surrogatepass")
 
     def reducer_override(self, value: Any) -> Any:
         if value is tuple:
