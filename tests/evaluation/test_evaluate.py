@@ -177,9 +177,10 @@ def test_bad_settings_are_refused_before_any_work(scenes, tmp_path, options, mes
     assert not (tmp_path / "report").exists()
 
 
-def test_a_run_repeats_exactly_on_threads_and_in_processes(scenes, tmp_path):
+def test_a_run_repeats_exactly_on_any_workers(scenes, tmp_path):
     options = {"methods": "nmf", "training": "leave-one-out", "seed": 4}
     first = ev.evaluate(scenes, output=tmp_path / "first", jobs=3, **options)
+    np.testing.assert_array_equal(first.values, ev.evaluate(scenes, jobs=1, **options).values)
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         second = ev.evaluate(scenes, output=tmp_path / "second", executor=pool, **options)
     assert not first.failures

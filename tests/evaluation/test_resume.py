@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -170,6 +171,20 @@ def test_a_killed_run_resumes_where_it_stopped(scenes, tmp_path):
         journal.write('["hum+10-b", "method", {"key": "cut sho')
     assert run() == ["hum+10-b", "hum+10-c"]
     assert "missing" not in (tmp_path / "report/tables.tex").read_text()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the workers are threads")
+@pytest.mark.parametrize("stop", ["kill", "ctrl-c"])
+def test_no_worker_outlives_a_stopped_run(scenes, tmp_path, stop):
+    scenes[0].noisy.unlink()
+    os.mkfifo(scenes[0].noisy)  # Its worker will wait there for ever.
+    command = [sys.executable, "-m", "sottovoce", "evaluate", "scenes", "-j2", "-m", "semi-bss"]
+    options = {"cwd": tmp_path, "stderr": subprocess.PIPE, "start_new_session": True}
+    with subprocess.Popen(command, **options) as run, scenes[0].noisy.open("wb"):
+        run.kill() if stop == "kill" else os.killpg(run.pid, signal.SIGINT)
+        errors = run.communicate(timeout=120)[1]  # The pipe ends when its last holder does.
+    assert run.returncode != 0
+    assert b"Traceback" not in errors
 
 
 def test_no_input_and_no_strangers_file_is_replaced(scenes, sources, tmp_path):

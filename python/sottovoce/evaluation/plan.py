@@ -14,6 +14,7 @@ from sottovoce._native import INSTRUCTION_SET
 from sottovoce._version import __version__
 from sottovoce.denoising.speech_model import SpeechModel
 from sottovoce.evaluation import fingerprint
+from sottovoce.evaluation.built_in import BUILT_IN
 from sottovoce.evaluation.methods import Method
 from sottovoce.evaluation.scenes import AudioFolder, Scene
 from sottovoce.evaluation.scores import SCORES
@@ -51,6 +52,11 @@ class Plan:
         if self.workspace:
             run = [name for name, method in self.methods.items() if isinstance(method, Method)]
             self.workspace.check(self.scenes, run, self._inputs())
+
+    @property
+    def runs_only_our_code(self) -> bool:
+        methods = (method for method in self.methods.values() if isinstance(method, Method))
+        return all(method.function in BUILT_IN.values() for method in methods)
 
     def audio_of(self, scene: Scene, name: str) -> Path | None:
         """Where a method's output for a scene is, or is to be written."""

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor
 from contextlib import ExitStack
 
 from sottovoce import checks, parallel
@@ -15,6 +15,7 @@ from sottovoce.evaluation.reports.folder import write_reports
 from sottovoce.evaluation.results import Results
 from sottovoce.evaluation.scenes import Scene, read_scenes
 from sottovoce.evaluation.trial import run_trial
+from sottovoce.evaluation.workers import local_workers
 from sottovoce.evaluation.workspace import Workspace
 
 DEFAULT_SCORES = ("snr", "si_sdr", "segmental_snr")
@@ -54,7 +55,8 @@ def evaluate(
         training: "listed" trains on each scene's training folder, if it has one; "leave-one-out"
             on the other sentences; "none" on nothing.
         channels: The channels to use, the body's first.
-        jobs: How many scenes run at once, on threads. By default, one for each core.
+        jobs: How many scenes run at once: by default, one for each core. A function of the
+            caller's is called from that many threads.
         executor: Runs the scenes instead: a process pool, or a cluster that sees the same files.
         force: Allows an output folder that holds other files.
         progress: Shows a bar on a terminal.
@@ -84,8 +86,8 @@ def evaluate(
             stack.enter_context(workspace.journal())
         backlog = CLUSTER_BACKLOG if executor else 4 * workers
         if executor is None:
-            executor = ThreadPoolExecutor(workers)
-            stack.callback(executor.shutdown, cancel_futures=True)
+            count = min(workers, len(rows))
+            executor = stack.enter_context(local_workers(count, may_fork=plan.runs_only_our_code))
         finished = parallel.as_finished(executor, run_trial, plan.trials(resume=resume), backlog)
         for trial, future in progress_bar(finished, len(rows)) if progress else finished:
             for method, outcome in future.result().items():

@@ -1,5 +1,6 @@
 """Which speech model each scene gets, and its training, done once and only when needed."""
 
+import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -36,12 +37,13 @@ class Training:
         """The model, from memory, from the folder `store`, or newly trained."""
         if self.files[0].suffix.lower() not in audio.FORMATS:
             return SpeechModel.load(self.files[0])
-        with _lock(fingerprint):  # The first thread trains, and the others wait for its model.
+        with _lock(fingerprint, os.getpid()):  # One thread trains, and the others wait for it.
             return _trained(self, store / f"{fingerprint}.svm" if store else None, fingerprint)
 
 
 @lru_cache(maxsize=64)
-def _lock(fingerprint: str) -> threading.Lock:
+def _lock(fingerprint: str, process: int) -> threading.Lock:
+    """Each process has its own: one inherited through a fork might never be released."""
     return threading.Lock()
 
 
