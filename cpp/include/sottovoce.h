@@ -80,7 +80,7 @@ sottovoce_status sottovoce_set_max_attenuation(sottovoce_denoiser* denoiser, flo
 sottovoce_status sottovoce_set_bypass(sottovoce_denoiser* denoiser, int bypass);
 
 /* Keeps what was learned across a power cycle. The saved bytes carry a checksum, and fit any
- * denoiser with the same rate, preset and model. Restoring begins a new recording. */
+ * denoiser with the same rate, preset and number of templates. Restoring begins a new recording. */
 size_t sottovoce_saved_size(const sottovoce_denoiser* denoiser);
 sottovoce_status sottovoce_save(const sottovoce_denoiser* denoiser, void* saved, size_t size);
 sottovoce_status sottovoce_restore(sottovoce_denoiser* denoiser, const void* saved, size_t size);

@@ -12,22 +12,26 @@ from numpy.testing import assert_array_equal
 
 import sottovoce as sv
 from sottovoce.cli.live import Monitor
+from sottovoce.evaluation import snr
 
 RATE = 16_000
 
-# A sound card that records from one file and plays into another, and no other device.
+# A sound card that records from one file and plays into another, and no real device.
 ALSA = """
+pcm.default {{ type null }}
 pcm.microphones {{ type file; slave.pcm {{ type null }} file "/dev/null"; infile "{0}/in.raw" }}
 pcm.headphones {{ type file; slave.pcm {{ type null }} file "{0}/out.raw" }}
 """
 
 
-def test_export_writes_the_models_bytes_as_a_c_array(cli, model):
+def test_export_writes_the_model_as_a_c_array(cli, model, scene):
     model.save("me.svm")
     cli("export", "me.svm", "-o", "me.h", "--name", "my_voice")
     source = Path("me.h").read_text()
     data = bytes.fromhex("".join(re.findall(r"0x(\w\w),", source)))
-    assert data == Path("me.svm").read_bytes()
+    Path("exported.svm").write_bytes(data)
+    models = model, sv.SpeechModel.load("exported.svm")
+    assert snr(*(sv.Denoiser(RATE, each).process(*scene[:2]) for each in models)) > 60
     assert f"my_voice[{len(data)}]" in source
     assert cli("export", "me.svm", "--name", "my_voice").stdout == source
 

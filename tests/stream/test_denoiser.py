@@ -26,7 +26,9 @@ def test_any_blocks_give_the_same_samples(scene, model, rng, preset):
 
 
 @pytest.mark.parametrize("rate", [8_000, 16_000, 44_100, 48_000])
-@pytest.mark.parametrize(("preset", "limit"), zip(PRESETS, [0.016, 0.008, 0.016], strict=True))
+@pytest.mark.parametrize(
+    ("preset", "limit"), [("default", 0.016), ("low-latency", 0.008), ("small", 0.016)]
+)
 def test_latency_is_as_stated_and_no_output_depends_on_later_input(scene, rng, rate, preset, limit):
     body, air, clean = soxr.resample(scene[:, :48_000].T, RATE, rate).T
     denoiser = sv.Denoiser(rate, preset=preset)
@@ -36,7 +38,9 @@ def test_latency_is_as_stated_and_no_output_depends_on_later_input(scene, rng, r
     assert snr(clean[rate : -denoiser.latency], out[rate + denoiser.latency :]) > 12
 
     for cut in rng.integers(rate // 4, rate // 2, size=3):
-        changed = [np.r_[channel[:cut], rng.standard_normal(2000)].astype("f4") for channel in (body, air)]
+        changed = [
+            np.r_[channel[:cut], rng.standard_normal(2000)].astype("f4") for channel in (body, air)
+        ]
         other = sv.Denoiser(rate, preset=preset).process(*changed)
         assert_array_equal(other[:cut], out[:cut])
         assert (other[cut:] != out[cut : len(other)]).any()
@@ -49,10 +53,14 @@ def test_the_stream_method_is_the_denoiser_aligned(scene, length):
     out = np.concatenate([denoiser.process(body, air), denoiser.flush()])
     assert len(out) == length + denoiser.latency
     assert_array_equal(stream(body, air, RATE), out[denoiser.latency :])
-    assert_allclose(sv.denoise(body, air, RATE, method="stream"), out[denoiser.latency :], atol=1e-4)
+    assert_allclose(
+        sv.denoise(body, air, RATE, method="stream"), out[denoiser.latency :], atol=1e-4
+    )
 
 
-@pytest.mark.parametrize("clone", [copy.copy, copy.deepcopy, lambda d: pickle.loads(pickle.dumps(d))])
+@pytest.mark.parametrize(
+    "clone", [copy.copy, copy.deepcopy, lambda d: pickle.loads(pickle.dumps(d))]
+)
 def test_a_copy_continues_from_the_same_sample(scene, model, clone):
     denoiser = sv.Denoiser(RATE, model, max_attenuation=12)
     denoiser.process(*scene[:2, :10_001])
@@ -114,12 +122,16 @@ def test_attenuation_is_limited(scene, decibels):
     body, air, clean = scene
     noise = body - clean
     out = sv.Denoiser(RATE, max_attenuation=decibels).process(noise, air)
-    assert 20 * np.log10(noise[-RATE:].std() / out[-RATE:].std()) == pytest.approx(decibels, abs=0.5)
+    assert 20 * np.log10(noise[-RATE:].std() / out[-RATE:].std()) == pytest.approx(
+        decibels, abs=0.5
+    )
 
 
 def test_no_attenuation_is_the_identity(scene):
     denoiser = sv.Denoiser(RATE, max_attenuation=0)
-    assert_array_equal(np.r_[denoiser.process(*scene[:2]), denoiser.flush()][denoiser.latency :], scene[0])
+    assert_array_equal(
+        np.r_[denoiser.process(*scene[:2]), denoiser.flush()][denoiser.latency :], scene[0]
+    )
 
 
 def test_bypass_fades_to_the_body_channel_and_back(scene):

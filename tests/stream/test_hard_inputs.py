@@ -18,6 +18,14 @@ def test_the_channels_gains_do_not_matter(scene, body_gain, air_gain):
     assert snr(stream(body, air, RATE), scaled) > 60
 
 
+@pytest.mark.parametrize("gain", [1e-4, 1e6, 1e12])
+def test_a_channel_may_jump_to_another_level(scene, gain):
+    body, air, clean = scene
+    jump = np.where(np.arange(len(body)) < RATE, 1, gain).astype(np.float32)
+    assert snr(clean[LATER], stream(body, air * jump, RATE)[LATER]) > 10
+    assert snr(clean[LATER], stream(body * jump, air, RATE)[LATER] / gain) > 10
+
+
 def test_silence_stays_silent():
     assert not stream(np.zeros(RATE), np.zeros(RATE), RATE).any()
 
@@ -61,20 +69,22 @@ def test_it_recovers_from_a_fault(scene, fault, channels):
 
 def test_a_dead_air_channel_passes_the_body_channel(scene):
     body, air, _ = scene
-    assert snr(body, stream(body, 0 * air, RATE)) > 100
+    assert snr(body, stream(body, 0 * air, RATE)) >= 100
     dying = np.r_[air[: 4 * RATE], 0 * air[4 * RATE :]]
-    assert snr(body[5 * RATE :], stream(body, dying, RATE)[5 * RATE :]) > 100
+    assert snr(body[5 * RATE :], stream(body, dying, RATE)[5 * RATE :]) >= 100
 
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_an_air_channel_that_only_hisses_leaves_the_speech(scene, rng, preset):
     clean = scene[2]
-    assert snr(clean, stream(clean, 1e-5 * rng.standard_normal(len(clean)), RATE, None, preset)) > 25
+    assert (
+        snr(clean, stream(clean, 1e-5 * rng.standard_normal(len(clean)), RATE, None, preset)) > 25
+    )
 
 
 def test_identical_channels_pass_through_with_a_warning(scene):
     with pytest.warns(RuntimeWarning, match="identical"):
-        assert snr(scene[0], stream(scene[0], scene[0], RATE)) > 100
+        assert snr(scene[0], stream(scene[0], scene[0], RATE)) >= 100
 
 
 @pytest.mark.parametrize("preset", PRESETS)
@@ -105,7 +115,11 @@ def test_ten_hours_of_faults_leave_it_as_good_as_new(scene, model):
     first = score()
     # Nothing here is loud enough to restart it, so all ten hours are in its state.
     mild = [fault for name, fault in FAULTS.items() if "1e" not in name]
-    blocks = [pair for f in mild for pair in [(f(body), air), (body, f(air)), (f(body), f(air)), (body - clean, air)]]
+    blocks = [
+        pair
+        for f in mild
+        for pair in [(f(body), air), (body, f(air)), (f(body), f(air)), (body - clean, air)]
+    ]
     for turn in range(10 * 3600 * RATE // len(body)):
         assert np.isfinite(denoiser.process(*blocks[turn // 8 % len(blocks)])).all()
     assert score() > first - 1

@@ -20,13 +20,17 @@ def scores(shared):
     model = sv.SpeechModel.train(clips, RATE)
     found = defaultdict(lambda: defaultdict(list))
     for row in csv.DictReader((folder / "scenes.tsv").read_text().splitlines(), delimiter="\t"):
-        noisy, clean = (soundfile.read(folder / row["scene"] / f"{name}.flac")[0] for name in ("noisy", "clean"))
+        noisy, clean = (
+            soundfile.read(folder / row["scene"] / f"{name}.flac")[0] for name in ("noisy", "clean")
+        )
         condition = "soft" if row["training"] else row["condition"]
         for preset in PRESETS:
             for trained in {None, model if row["training"] else None}:
                 out = stream(*noisy.T, RATE, trained, preset)
                 found[preset, trained is not None][condition].append(snr(clean, out))
-    return {key: {c: np.mean(v) for c, v in conditions.items()} for key, conditions in found.items()}
+    return {
+        key: {c: np.mean(v) for c, v in conditions.items()} for key, conditions in found.items()
+    }
 
 
 @pytest.mark.parametrize(("with_model", "target"), [(True, 9.5), (False, 9.0)])
@@ -42,6 +46,17 @@ def test_voiced_speech(scores, preset):
     assert scores[preset, False]["voiced-fixed5"] >= 9
     assert scores[preset, False]["voiced-real5"] >= 9
     assert scores[preset, False]["voiced-quiet30"] >= 25
+
+
+def test_speaking_aloud_after_murmuring_survives(shared, rng):
+    murmur = soundfile.read(shared / "data/nam/001.flac")[0]
+    for path in sorted((shared / "data/throat").glob("*.flac")):
+        pair = soundfile.read(path)[0][: 4 * RATE]
+        body = np.r_[0.3 * pair[:, 0].std() / murmur.std() * murmur, pair[:, 0]]
+        air = np.r_[0 * murmur, pair[:, 1]] + 0.02 * pair[:, 1].std() * rng.standard_normal(
+            len(body)
+        )
+        assert snr(pair[:, 0], stream(body, air, RATE)[len(murmur) :]) > 25, path.name
 
 
 @pytest.mark.parametrize("preset", PRESETS)

@@ -20,15 +20,17 @@ class Agreement {
   /// Each bin counts relative to the body's `level`, so that loud speech does not decide.
   void observe(const Spectrum& body, const Spectrum& prediction, const Array& level, float weight,
                Smoother& smooth) {
-    const auto average = [&](const auto& product, Array& recent, float& overall) {
-      smooth(product / level, by_bin_);
-      recent += layout_.step(kRecentSeconds) * (by_bin_ - recent);
-      overall += weight * layout_.step(kOverallSeconds) *
-                 (by_bin_.min(kMostPerBin).max(-kMostPerBin).mean() - overall);
-    };
-    average(body.re * prediction.re + body.im * prediction.im, shared_, state_->shared);
-    average(prediction.power(), predicted_, state_->predicted);
-    state_->weight += weight * layout_.step(kOverallSeconds) * (1 - state_->weight);
+    const float recent = layout_.step(kRecentSeconds);
+    smooth(prediction.power() / level, by_bin_);
+    predicted_ += recent * (by_bin_ - predicted_);
+    smooth((body.re * prediction.re + body.im * prediction.im) / level, by_bin_);
+    shared_ += recent * (by_bin_ - shared_);
+
+    // The prediction has not seen this hop, so with no common noise these products average zero.
+    by_bin_ = by_bin_.max(-kMostPerBin).min(kMostPerBin);
+    const float keep = 1 - weight * layout_.step(kOverallSeconds);
+    state_->sum = keep * state_->sum + weight * by_bin_.sum();
+    state_->squares = keep * keep * state_->squares + weight * weight * by_bin_.square().sum();
     by_bin_ = (kLenience * shared_ / (predicted_ + kPowerFloor)).max(0.0F).min(1.0F);
   }
 
@@ -37,22 +39,21 @@ class Agreement {
 
   /// From 0 to 1: how sure it is that the air channel hears the body channel's noise at all.
   float trust() const {
-    const float shared = std::max(state_->shared, 0.0F);
-    const float squared_correlation =
-        shared * shared / (state_->predicted * state_->weight + kPowerFloor);
-    const float ratio = squared_correlation * state_->weight / kChance;
-    return ratio * ratio / (1 + ratio * ratio);
+    const float sum = std::max(state_->sum, 0.0F);
+    const float alike = kAlike / (layout_.hop_seconds() * layout_.bin_hz());
+    return 1 - 1 / (1 + std::pow(sum * sum / (alike * state_->squares + kPowerFloor), kTrustSlope));
   }
 
  private:
-  static constexpr float kRecentSeconds = 0.1F;
-  static constexpr float kOverallSeconds = 2.0F;
+  static constexpr float kRecentSeconds = 0.037F;
   static constexpr float kLenience = 2.0F;
+  static constexpr float kOverallSeconds = 2.0F;
   static constexpr float kMostPerBin = 2.0F;
-  static constexpr float kChance = 0.00003F;
+  static constexpr float kAlike = 30.0F;  // neighbouring cells that count as one, with a margin
+  static constexpr float kTrustSlope = 3.0F;
 
   struct State {
-    float shared, predicted, weight;
+    float sum, squares;
   };
 
   const Layout& layout_;

@@ -1,4 +1,4 @@
-// What the last three seconds say about the noise, whether or not anybody spoke in them.
+// What the last second and a half says about the noise, whether or not anybody spoke in them.
 #pragma once
 
 #include <cstdint>
@@ -42,7 +42,7 @@ class Background {
     state_->counts[span] += 1;
     const float count = Eigen::Map<Eigen::Array<float, kSpans, 1>>(state_->counts).sum();
     coupling_ = count / (row(ratios_, 0) + row(ratios_, 1) + row(ratios_, 2) + row(ratios_, 3));
-    coupling_ = coupling_.max(kPowerFloor).min(1 / kPowerFloor);
+    coupling_ = coupling_.max(1 / kWidestCoupling).min(kWidestCoupling);
   }
 
   /// The body channel's least power.
@@ -54,7 +54,8 @@ class Background {
 
  private:
   static constexpr Index kSpans = 4;
-  static constexpr float kSpanSeconds = 0.75F;
+  static constexpr float kSpanSeconds = 0.4F;
+  static constexpr float kWidestCoupling = 1e15F;  // Its product with any power is finite.
   static constexpr float kLevelSeconds = 0.0029F;
 
   struct Clock {

@@ -105,5 +105,6 @@ sottovoce_status sottovoce_save(const sottovoce_denoiser* denoiser, void* saved,
 
 sottovoce_status sottovoce_restore(sottovoce_denoiser* denoiser, const void* saved, size_t size) {
   if (denoiser == nullptr || saved == nullptr) return SOTTOVOCE_BAD_ARGUMENT;
-  return SavedState::restore(unwrap(denoiser), SavedState::kLearned, static_cast<const std::byte*>(saved), size);
+  return SavedState::restore(unwrap(denoiser), SavedState::kLearned,
+                             static_cast<const std::byte*>(saved), size);
 }

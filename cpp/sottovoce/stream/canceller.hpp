@@ -32,7 +32,7 @@ class Canceller {
         filter_{matrix(memory.learned), matrix(memory.learned)},
         uncertainty_(matrix(memory.learned)),
         air_{matrix(memory.heard), matrix(memory.heard)},
-        hops_(memory.heard.take<std::uint32_t>()),
+        clock_(memory.heard.take<Clock>()),
         error_power_(memory.heard.array(bins_)),
         prediction_(memory.heard.array(layout.window)),
         spectrum_(memory.fixed.spectrum(bins_)),
@@ -60,7 +60,7 @@ class Canceller {
   const Array& prediction() const { return prediction_; }
 
   SOTTOVOCE_FLATTEN void predict(const Array& air) {
-    *hops_ = (*hops_ + 1) % layout_.partitions;
+    clock_->newest = (clock_->newest + 1) % static_cast<std::uint32_t>(layout_.partitions);
     Array signal = fft_.signal();
     signal = air.tail(layout_.block);
     fft_.forward(air_.spectrum(slot(0)));
@@ -90,26 +90,36 @@ class Canceller {
       advice_(2, k) = advice.agreement[fine];
     }
     for (Index k = 0; k < bins_; k += kLanes<float>) update(k, advice.weight);
-    constrain(0);
-    constrain(std::max<Index>(*hops_, 1));
+    // The partitions take turns, but the first holds most of the filter.
+    const auto turn =
+        static_cast<Index>(clock_->turn++ % static_cast<std::uint32_t>(2 * layout_.partitions));
+    if (!layout_.thrifty || turn % 2 == 1) constrain(turn % layout_.partitions);
+    if (!layout_.thrifty) constrain(0);
   }
 
  private:
   using Vec = Vector<float>;
 
-  static constexpr float kDirect = 1.1F;
+  // The prior on P.
+  static constexpr float kDirect = 1.8F;
   static constexpr float kDirectSeconds = 0.002F;
   static constexpr float kReverberant = 0.16F;
-  static constexpr float kDecaySeconds = 0.041F;
-  static constexpr float kForgetSeconds = 19.0F;  // P returns to the prior,
-  static constexpr float kDriftSeconds = 14.0F;   // grows with the filter,
-  static constexpr float kChangeSeconds = 0.8F;   // and does so quickly where the filter is wrong.
-  static constexpr float kErrorSeconds = 0.0063F;
+  static constexpr float kDecaySeconds = 0.025F;
+  // P's course between measurements.
+  static constexpr float kForgetSeconds = 15.0F;  // It returns to the prior,
+  static constexpr float kDriftSeconds = 15.0F;   // grows with the filter,
+  static constexpr float kChangeSeconds = 0.3F;   // and quickly so where the filter is wrong.
+  // Ψ mixes the suppressor's model with the error itself.
   static constexpr float kModelledShare = 0.53F;
   static constexpr float kMeasuredShare = 1.3F;
-  static constexpr float kShrink = 0.62F;
+  static constexpr float kErrorSeconds = 0.0063F;
+  static constexpr float kShrink = 0.62F;     // Overlapping blocks tell less than independent ones.
   static constexpr float kMostPower = 10.0F;  // of the filter, over the coupling
 
+  struct Clock {
+    std::uint32_t newest;  // the row of `air_`
+    std::uint32_t turn;
+  };
   struct Spectra {
     MatrixView<float> re, im;
 
@@ -120,7 +130,7 @@ class Canceller {
 
   /// The row of `air_` that is `age` hops old.
   Index slot(Index age) const {
-    const Index r = static_cast<Index>(*hops_) - age;
+    const Index r = static_cast<Index>(clock_->newest) - age;
     return r < 0 ? r + layout_.partitions : r;
   }
 
@@ -175,7 +185,7 @@ class Canceller {
   Spectra filter_;
   MatrixView<float> uncertainty_;
   Spectra air_;
-  std::uint32_t* hops_;
+  Clock* clock_;
   Array error_power_;
   Array prediction_;
   Spectrum spectrum_;

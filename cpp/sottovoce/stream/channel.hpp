@@ -40,10 +40,11 @@ class Channel {
       return true;
     }
     if (level_->unit == 0) level_->unit = span;
-    recent.faint_seconds = span * kRange < level_->unit ? recent.faint_seconds + layout_.hop_seconds() : 0;
-    if (span > kRange * level_->unit || recent.faint_seconds > kFaintSeconds) return false;
+    recent.faint_seconds =
+        span * kMostFall < level_->unit ? recent.faint_seconds + layout_.hop_seconds() : 0;
+    if (span > kMostRise * level_->unit || recent.faint_seconds > kFaintSeconds) return false;
 
-    recent.offset += recent.offsets.next(layout_.step(kOffsetSeconds)) * (fresh.mean() - recent.offset);
+    follow_offset(fresh.mean(), span);
     fresh = (fresh - recent.offset) * (1 / level_->unit);
     return true;
   }
@@ -57,9 +58,12 @@ class Channel {
   bool has_silence() const { return recent_->since_silence < hops_in_window(); }
 
  private:
-  static constexpr float kRange = 1e5;  // Wider than 16-bit audio, which so never leaves it.
+  // Even the smaller of these is more than the range of 16-bit audio.
+  static constexpr float kMostRise = 1e7;
+  static constexpr float kMostFall = 1e5;
   static constexpr float kFaintSeconds = 1;
   static constexpr float kOffsetSeconds = 1;
+  static constexpr float kOffsetReach = 3;
 
   struct Level {
     float unit;
@@ -67,8 +71,20 @@ class Channel {
   // The counts are floats because a float stops growing where an integer would wrap around.
   struct Recent {
     Forgetting offsets;
-    float offset, faint_seconds, since_gap, since_silence;
+    float offset, span, faint_seconds, since_gap, since_silence;
   };
+
+  /// One wild sample must not leave an offset for seconds, but a real step is followed at once.
+  void follow_offset(float mean, float span) {
+    Recent& recent = *recent_;
+    const float reach = recent.span > 0 ? std::min(span, recent.span) : span;
+    const float step = recent.offsets.next(layout_.step(kOffsetSeconds));
+    recent.offset =
+        std::clamp(recent.offset, mean - kOffsetReach * span, mean + kOffsetReach * span);
+    recent.offset +=
+        step * std::clamp(mean - recent.offset, -kOffsetReach * reach, kOffsetReach * reach);
+    recent.span = span;
+  }
 
   float hops_in_window() const {
     return static_cast<float>(layout_.window) / static_cast<float>(layout_.hop);

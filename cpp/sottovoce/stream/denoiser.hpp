@@ -76,9 +76,9 @@ class Denoiser {
   template <class Sample>
   void flush(Sample* out) {
     for (Index left = latency(); left > 0;) {
-      const Index piece = std::min(left, layout_.hop - queue_->filled);
-      body_.segment(queue_->filled, piece) = air_.segment(queue_->filled, piece).setConstant(
-          std::numeric_limits<float>::quiet_NaN());
+      const Index piece = std::min<Index>(left, layout_.hop - queue_->filled);
+      body_.segment(queue_->filled, piece) =
+          air_.segment(queue_->filled, piece).setConstant(std::numeric_limits<float>::quiet_NaN());
       emit(out, piece);
       out += piece, left -= piece;
     }
@@ -126,7 +126,8 @@ class Denoiser {
         air_(memory_.queued.array(layout_.hop)),
         last_body_(memory_.queued.array(layout_.hop)),
         output_(memory_.queued.array(layout_.hop)),
-        fingerprint_(plan.model.checksum ^ static_cast<std::uint32_t>(plan.rate << 8 | plan.preset)) {}
+        fingerprint_(static_cast<std::uint32_t>(plan.model.rank) << 21 |
+                     static_cast<std::uint32_t>(plan.rate << 2 | plan.preset)) {}
 
   /// Gives out as many samples as just came in, and processes the hop if they completed it.
   template <class Sample>

@@ -55,8 +55,9 @@ class Framing {
   const Fft& fft() const { return fft_; }
 
  private:
+  // Powers of a sine, for the two slopes of the analysis window.
   static constexpr float kRise = 2.6F;
-  static constexpr float kFall = 0.35F;
+  static constexpr float kFall = 0.41F;
 
   Index hop_;
   Fft fft_;

@@ -13,14 +13,14 @@ struct Preset {
   int hop_ms;        ///< the latency is two hops
   int bandwidth_hz;  ///< what lies above follows the gain of the band just below
   int tail_ms;       ///< the canceller's length
-  bool learns_templates;
+  bool thrifty;      ///< the templates are fixed, and some learning skips every other hop
 };
 
 inline constexpr int kWindowMs = 32;
 inline constexpr Preset kPresets[] = {
-    {8, 8000, 128, true},  // SOTTOVOCE_DEFAULT
-    {4, 8000, 96, true},   // SOTTOVOCE_LOW_LATENCY
-    {8, 4000, 56, false},  // SOTTOVOCE_SMALL
+    {8, 8000, 128, false},  // SOTTOVOCE_DEFAULT
+    {4, 8000, 96, false},   // SOTTOVOCE_LOW_LATENCY
+    {8, 3000, 40, true},    // SOTTOVOCE_SMALL
 };
 
 constexpr Index power_of_two_from(Index least) {
@@ -38,7 +38,7 @@ struct Layout {
         block(power_of_two_from(2 * hop)),
         bins(std::min(fft / 2, whole_vectors(preset.bandwidth_hz * fft / rate))),
         partitions(preset.tail_ms / preset.hop_ms),
-        learns_templates(preset.learns_templates) {}
+        thrifty(preset.thrifty) {}
 
   /// The canceller's spectra keep one bin in this many.
   constexpr Index coarseness() const { return fft / block; }
@@ -57,7 +57,7 @@ struct Layout {
   Index block;  ///< the canceller's transform
   Index bins;   ///< those that are modelled
   Index partitions;
-  bool learns_templates;
+  bool thrifty;
 
  private:
   constexpr Index whole_vectors(Index count) const {

@@ -1,5 +1,5 @@
 // Finds the speech templates in the bytes of a model file, which docs/formats.md describes.
-// It trusts nothing in them and copies nothing.
+// It trusts nothing in the bytes and copies nothing.
 #pragma once
 
 #include <limits>
@@ -14,7 +14,6 @@ struct SpeechModel {
   Index rank = 0;
   Index bins = 0;
   float bin_hz = 0;
-  std::uint32_t checksum = 0;
 
   float at(Index k, Index bin) const { return read_float(templates + 4 * (k * bins + bin)); }
 };
@@ -32,9 +31,8 @@ inline sottovoce_status read_model(const std::byte* file, std::size_t size, Spee
   if (version > kVersion) return SOTTOVOCE_NEWER_MODEL;
   const std::size_t end = size - kChecksum;
   SpeechModel found;
-  found.checksum = read_word(file + end);
-  if (found.checksum != checksum(file, end) || version == 0 || kind != kSpeech || rate < kMinRate ||
-      rate > kMaxRate || window < 2) {
+  if (read_word(file + end) != checksum(file, end) || version == 0 || kind != kSpeech ||
+      rate < kMinRate || rate > kMaxRate || window < 2) {
     return SOTTOVOCE_BAD_MODEL;
   }
   found.bin_hz = static_cast<float>(rate) / static_cast<float>(window);
@@ -47,9 +45,7 @@ inline sottovoce_status read_model(const std::byte* file, std::size_t size, Spee
     offset += kArrayHeader;
     if (std::uint64_t{rows} * columns > (end - offset) / 4) return SOTTOVOCE_BAD_MODEL;
     if (std::memcmp(name, kTemplates, kName) == 0) {
-      if (found.templates != nullptr || rows < 1 || rows > kMaxRank || columns != window / 2 + 1) {
-        return SOTTOVOCE_BAD_MODEL;
-      }
+      if (rows < 1 || rows > kMaxRank || columns != window / 2 + 1) return SOTTOVOCE_BAD_MODEL;
       found.templates = file + offset;
       found.rank = static_cast<Index>(rows);
       found.bins = static_cast<Index>(columns);

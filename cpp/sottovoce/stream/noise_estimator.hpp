@@ -22,6 +22,7 @@ class NoiseEstimator {
       : layout_(layout),
         memory_(memory),
         fft_work_(memory.fixed.take<float>(Fft::work_size(layout.fft))),
+        started_(memory.learned.take<std::uint32_t>()),
         body_(layout, memory),
         air_(layout, memory),
         framing_(layout, fft_work_, memory),
@@ -51,12 +52,10 @@ class NoiseEstimator {
     measure(air_, other_, air_power_);
     const bool whole = !body_.has_gap() && !air_.has_gap();
     const bool learning = whole && !frozen && !body_.has_silence() && !air_.has_silence();
-    if (!warm_up_.done()) {
-      if (!learning || !warm_up_.observe(body_power_.fine, framing_.fft(), other_)) {
-        return framing_.skip(noise);
-      }
-      start();
-    }
+    const bool allowed =
+        learning ? warm_up_.allows(body_.history(), framing_.fft(), other_) : *started_ != 0;
+    if (!allowed) return framing_.skip(noise);
+    if (*started_ == 0) start();
     if (whole) background_.track_floor(body_power_.smooth);
     if (learning) background_.track_coupling(body_power_.smooth, air_power_.smooth);
     guard_.observe(body_power_, air_power_, background_);
@@ -70,6 +69,7 @@ class NoiseEstimator {
   }
 
  private:
+  static constexpr float kCancellingDoubt = 0.08F;
   static constexpr Index kTopBins = 32;
 
   void forget() const {
@@ -78,6 +78,7 @@ class NoiseEstimator {
   }
 
   void start() {
+    *started_ = 1;
     background_.start(body_power_.smooth);
     guard_.start(air_power_);
     canceller_.start();
@@ -98,11 +99,14 @@ class NoiseEstimator {
     agreement_.observe(body, other_, body_power_.smooth, weight, smooth_);
 
     Spectrum& residual = other_;
-    const auto share = guard_.gate() * agreement_.by_bin();
+    // A wrong prediction adds a little noise but takes no speech, so it needs less trust.
+    const auto share =
+        std::pow(agreement_.trust(), kCancellingDoubt) * guard_.gate() * agreement_.by_bin();
     residual.re = body.re - share * other_.re;
     residual.im = body.im - share * other_.im;
-    suppressor_.observe(residual, guard_.gate() * air_power_.fine,
-                        {background_.coupling(), guard_.voice(), agreement_.trust(), weight, learning}, smooth_);
+    suppressor_.observe(
+        residual, guard_.gate() * air_power_.fine,
+        {background_.coupling(), guard_.voice(), agreement_.trust(), weight, learning}, smooth_);
     const Array gain = suppressor_.gain();
     body.re -= gain * residual.re;
     body.im -= gain * residual.im;
@@ -113,13 +117,15 @@ class NoiseEstimator {
     body_spectrum_.im.tail(above) *= top_noise;
 
     if (learning) {
-      canceller_.adapt(body_.history(), {background_.coupling(), suppressor_.variance(), agreement_.by_bin(), weight});
+      canceller_.adapt(body_.history(), {background_.coupling(), suppressor_.variance(),
+                                         agreement_.by_bin(), weight});
     }
   }
 
   const Layout& layout_;
   const Memory& memory_;
   float* fft_work_;
+  std::uint32_t* started_;
   Channel body_;
   Channel air_;
   Framing framing_;

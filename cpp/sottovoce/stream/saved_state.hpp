@@ -26,7 +26,8 @@ class SavedState {
   }
 
   /// Bytes after the state are ignored, since flash is read in pages.
-  static sottovoce_status restore(Denoiser& denoiser, Extent extent, const std::byte* saved, std::size_t size) {
+  static sottovoce_status restore(Denoiser& denoiser, Extent extent, const std::byte* saved,
+                                  std::size_t size) {
     if (size < kHeader + kChecksum || read_word(saved) != kMagic) return SOTTOVOCE_BAD_STATE;
     const std::size_t payload = read_word(saved + 12);
     if (payload > size - kHeader - kChecksum ||
@@ -51,7 +52,8 @@ class SavedState {
   /// The three parts follow one another in memory.
   static std::size_t payload_size(const Denoiser& denoiser, Extent extent) {
     const Memory& memory = denoiser.memory();
-    return memory.learned.size() + (extent == kLearned ? 0 : memory.heard.size() + memory.queued.size());
+    return memory.learned.size() +
+           (extent == kLearned ? 0 : memory.heard.size() + memory.queued.size());
   }
 };
 

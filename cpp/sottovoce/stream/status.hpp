@@ -1,3 +1,4 @@
+// What each status means, for C and for Python.
 #pragma once
 
 #include "sottovoce.h"
@@ -16,7 +17,8 @@ constexpr const char* describe(sottovoce_status status) {
     case SOTTOVOCE_BAD_RATE:
       return "The sample rate must be from 4000 to 384000 Hz.";
     case SOTTOVOCE_TOO_SMALL:
-      return "The memory is too small. Ask sottovoce_size or sottovoce_saved_size how much to give.";
+      return "The memory is too small. Ask sottovoce_size or sottovoce_saved_size how much to "
+             "give.";
     case SOTTOVOCE_BAD_MODEL:
       return "The model is truncated, corrupt or not a speech model. Export it again.";
     case SOTTOVOCE_NEWER_MODEL:
@@ -24,7 +26,8 @@ constexpr const char* describe(sottovoce_status status) {
     case SOTTOVOCE_BAD_STATE:
       return "The saved state is truncated or corrupt. Go on without it.";
     case SOTTOVOCE_FOREIGN_STATE:
-      return "The state was saved with another rate, preset, model or release. Go on without it.";
+      return "The state was saved with another rate, preset, model size or release. Go on without "
+             "it.";
   }
   return "Unknown status.";
 }

@@ -28,13 +28,12 @@ class Suppressor {
   Suppressor(const Layout& layout, Index rank, Memory& memory)
       : layout_(layout),
         state_(memory.learned.take<State>()),
-        model_{
-            {memory.fixed.matrix(2, layout.bins)},
-            (layout.learns_templates ? memory.learned : memory.fixed).matrix(rank + 1, layout.bins),
-            memory.heard.matrix(1, rank + 1),
-            {Range{0, rank}, Range{rank, 1}}},
-        first_templates_(layout.learns_templates ? memory.fixed.matrix(rank, layout.bins)
-                                                 : model_.templates.rows_in({0, rank})),
+        model_{{memory.fixed.matrix(2, layout.bins)},
+               (layout.thrifty ? memory.fixed : memory.learned).matrix(rank + 1, layout.bins),
+               memory.heard.matrix(1, rank + 1),
+               {Range{0, rank}, Range{rank, 1}}},
+        first_templates_(layout.thrifty ? model_.templates.rows_in({0, rank})
+                                        : memory.fixed.matrix(rank, layout.bins)),
         gain_sums_{memory.learned.matrix(1, layout.bins), memory.learned.matrix(1, layout.bins)},
         air_over_residual_(memory.learned.array(layout.bins)),
         air_noise_(memory.heard.array(layout.bins)),
@@ -48,7 +47,7 @@ class Suppressor {
   MatrixView<float> first_templates() const { return first_templates_; }
 
   void start() {
-    if (!layout_.learns_templates) return;
+    if (layout_.thrifty) return;
     model_.templates.rows_in(speech()).array() = first_templates_.array();
   }
 
@@ -59,10 +58,13 @@ class Suppressor {
     power_ = residual.power() + kPowerFloor;
     air_noise_ += layout_.step(kAirSeconds) * (air_noise - air_noise_);
     row(model_.templates, speech().end()) = air_noise_;
-    bound_noise_gains(evidence, smooth);
+    const bool learning = evidence.learning && !(layout_.thrifty && state_->turn++ % 2 == 1);
+    const float weight = layout_.thrifty ? 2 * evidence.weight : evidence.weight;
+    if (learning) track_ratio(weight, smooth);
+    bound_noise_gains(evidence);
     fit_activations();
-    if (evidence.learning) learn_noise_gains(evidence.weight);
-    if (evidence.learning && layout_.learns_templates) learn_a_template();
+    if (learning) learn_noise_gains(weight);
+    if (learning && !layout_.thrifty) learn_a_template();
     estimate(evidence.voice);
   }
 
@@ -71,24 +73,27 @@ class Suppressor {
   Array variance() const { return row(sums_.numerator, 1); }
 
  private:
+  // The noise.
   static constexpr float kAirSeconds = 0.0095F;
-  static constexpr float kRatioSeconds = 5.8F;
-  static constexpr float kLeastCancelled = 3.1F;
-  static constexpr float kMostCancelled = 100.0F;
-  static constexpr float kLowestGain = 0.57F;
-  static constexpr float kHighestGain = 3.4F;
+  static constexpr float kRatioSeconds = 0.6F;
+  static constexpr float kLeastCancelled = 1.9F;  // the coupling over the residual's ratio
+  static constexpr float kMostCancelled = 60.0F;
+  static constexpr float kLowestGain = 0.57F;  // over the residual's ratio
+  static constexpr float kHighestGain = 5.6F;
   static constexpr float kGainSeconds = 0.29F;
+  // The speech.
   static constexpr float kOnset = 0.061F;
   static constexpr float kSparsity = 0.73F;
   static constexpr float kTemplateSeconds = 1.4F;
   static constexpr float kReturnSeconds = 10.0F;
   static constexpr float kVoiceMemory = 0.47F;
-  static constexpr float kMurmurNoise = 0.63F;
+  // The Wiener gain, and the canceller's variance.
+  static constexpr float kMurmurNoise = 0.63F;  // the noise's weight
   static constexpr float kVoiceNoise = 1.2F;
-  static constexpr float kSpeechCaution = 6.3F;
+  static constexpr float kLeastGain = 0.03F;
   static constexpr float kRumbleHz = 80;
   static constexpr float kLeastRumbleGain = 0.7F;
-  static constexpr float kLeastGain = 0.03F;
+  static constexpr float kSpeechCaution = 10.0F;
 
   struct State {
     Forgetting ratios, gains;
@@ -101,17 +106,18 @@ class Suppressor {
     return {{power_.data(), 1, layout_.bins, layout_.bins}};
   }
 
-  /// The likeliest gains may take speech for noise, or the reverse. They are held near the harmonic
-  /// mean of the residual's power over the air's, which speech hardly moves.
-  void bound_noise_gains(const Evidence& evidence, Smoother& smooth) {
+  void track_ratio(float weight, Smoother& smooth) {
     Array air = row(sums_.numerator, 0);
     Array residual = row(sums_.numerator, 1);
-    if (evidence.learning) {
-      smooth(air_noise_, air);
-      smooth(power_, residual);
-      const float step = state_->ratios.next(evidence.weight * layout_.step(kRatioSeconds));
-      air_over_residual_ += step * (air / residual - air_over_residual_);
-    }
+    smooth(air_noise_, air);
+    smooth(power_, residual);
+    const float step = state_->ratios.next(weight * layout_.step(kRatioSeconds));
+    air_over_residual_ += step * (air / residual - air_over_residual_);
+  }
+
+  /// The likeliest gains may take speech for noise, or the reverse. They are held near the harmonic
+  /// mean of the residual's power over the air's, which speech hardly moves.
+  void bound_noise_gains(const Evidence& evidence) {
     air_over_residual_ =
         (air_over_residual_ * evidence.coupling).max(kLeastCancelled).min(kMostCancelled) /
         evidence.coupling;
@@ -145,6 +151,7 @@ class Suppressor {
     Array denominator = row(gain_sums_.denominator, 0);
     numerator += step * (gains * (gains * row(sums_.numerator, 1)) - numerator);
     denominator += step * (gains * row(sums_.denominator, 1) - denominator);
+    numerator = numerator.min(kHighestGain * denominator / air_over_residual_);
   }
 
   /// Both sums start from a weight that stands for the template's past. A pull towards its first

@@ -27,7 +27,7 @@ class Templates {
  private:
   static constexpr Index kBands = 12;
   static constexpr float kTopHz = 8000;
-  static constexpr float kKneeHz = 240.0F;
+  static constexpr float kKneeHz = 150.0F;
   static constexpr float kSharpness = 1.6F;
   static constexpr float kSkirt = 0.003F;
   static constexpr float kCutoffHz = 610.0F;

@@ -43,44 +43,57 @@ class VoiceGuard {
     const float heard = (speech * (air.fine / (air.fine + air_noise_))).sum();
 
     state.habit += layout_.step(kHabitSeconds) * (heard - state.habit * spoken) / total;
-    state.spoken += layout_.step(kAloudSeconds) * (spoken - state.spoken);
-    state.heard += layout_.step(kAloudSeconds) * (heard - state.heard);
+    // Loud frames count for more, up to a limit, or one knock would decide for a minute.
+    const float scale = 1 / (total + kLoudest * background.floor().sum());
+    state.spoken += layout_.step(kAloudSeconds) * (scale * spoken - state.spoken);
+    state.heard += layout_.step(kAloudSeconds) * (scale * heard - state.heard);
     const float speaking = sharpen(spoken / total, kSpeakingShare, kSpeakingSlope);
     const float aloud =
         sharpen(state.heard / (state.spoken + kPowerFloor), kAloudShare, kAloudSlope);
     voice_ = speaking * aloud;
+    // A louder path for the noise looks like a faint voice, and only learning can explain it away.
+    const float plainly =
+        sharpen(state.heard / (state.spoken + kPowerFloor), kPlainShare, kAloudSlope);
+    weight_ = std::max(unless(voice_, kLearningCaution), kLeastWeight * (1 - plainly));
 
     const float step =
         state.pauses.next(layout_.step(kNoiseSeconds) * unless(speaking, kPauseCaution));
     air_noise_ += step * (air.smooth.min(kNoiseRise * air_noise_) - air_noise_);
-    gate_ = 1 - voice_ * (1 - (kHeadroom * air_noise_ / air.fine).min(1.0F));
+    gate_ = 1 - voice_ * (1 - (kHeadroom * air_noise_ / air.smooth).min(1.0F));
   }
 
   /// From 0 to 1: how sure it is that the wearer is speaking aloud.
   float voice() const { return voice_; }
 
   /// From 0 to 1: how far this frame may teach anything about the noise.
-  float learning_weight() const { return unless(voice_, kLearningCaution); }
+  float learning_weight() const { return weight_; }
 
   /// From 0 to 1: the share of each bin of the air channel that is noise.
   const Array& gate() const { return gate_; }
 
  private:
-  static constexpr float kCeiling = 410.0F;
-  static constexpr float kFirstHabit = 0.55F;
+  // Is the wearer speaking?
+  static constexpr float kMargin = 6.8F;     // of speech over the noise that is expected
+  static constexpr float kCeiling = 300.0F;  // of that noise over the body's floor
   static constexpr float kHabitEffect = 12.0F;
   static constexpr float kHabitSeconds = 0.33F;
-  static constexpr float kMargin = 6.8F;
-  static constexpr float kAloudSeconds = 1.3F;
-  static constexpr float kSpeakingShare = 0.053F;
+  static constexpr float kFirstHabit = 0.55F;
+  static constexpr float kSpeakingShare = 0.053F;  // of the body's power
   static constexpr float kSpeakingSlope = 3.6F;
-  static constexpr float kAloudShare = 0.5F;
+  // Aloud? These are shares of the speech that the air channel rose with.
+  static constexpr float kAloudShare = 0.48F;
+  static constexpr float kPlainShare = 0.68F;
   static constexpr float kAloudSlope = 5.6F;
+  static constexpr float kAloudSeconds = 2.0F;
+  static constexpr float kLoudest = 50000.0F;  // over the body's floor
+  // The air channel's level in the pauses, and the gate's level over that.
   static constexpr float kNoiseSeconds = 0.02F;
   static constexpr float kNoiseRise = 10.0F;
   static constexpr float kPauseCaution = 8.0F;
+  static constexpr float kHeadroom = 2.2F;
+  // Learning during speech.
   static constexpr float kLearningCaution = 15.0F;
-  static constexpr float kHeadroom = 1.3F;
+  static constexpr float kLeastWeight = 0.02F;
 
   struct State {
     float spoken, heard;  // Recent speech power, and how much of it the air channel rose with.
@@ -104,6 +117,7 @@ class VoiceGuard {
   Array air_noise_;
   Array gate_;
   float voice_ = 0;
+  float weight_ = 0;
 };
 
 }  // namespace sottovoce::stream

@@ -1,7 +1,8 @@
-// Whatever a denoiser hears first, it takes for noise. So if it is switched on in the middle of a
-// word, it waits until the body channel has no pitch.
+// Whatever a denoiser hears first, it takes for noise, and it may be switched on in the middle of
+// a word. So until there has been a real pause, frames with a pitch are left alone.
 #pragma once
 
+#include "sottovoce/stream/averages.hpp"
 #include "sottovoce/stream/fft.hpp"
 #include "sottovoce/stream/layout.hpp"
 
@@ -12,35 +13,58 @@ class WarmUp {
   WarmUp(const Layout& layout, Memory& memory)
       : layout_(layout), state_(memory.learned.take<State>()) {}
 
-  bool done() const { return state_->calm > kCalmSeconds || state_->waited > kLongestSeconds; }
-
-  /// Returns `done()`. It overwrites `scratch`.
-  bool observe(const Array& power, const Fft& fft, Spectrum& scratch) {
-    scratch.re = power;
-    scratch.re.head<2>().setZero();  // Rumble resembles itself at every lag.
-    scratch.im.setZero();
-    fft.inverse(scratch);
-    const Array correlation = fft.signal();
-    bool pitched = false;
-    for (Index lag = layout_.rate / kHighestHz; lag < layout_.rate / kLowestHz; ++lag) {
-      const float overlap = 1 - static_cast<float>(lag) / static_cast<float>(layout_.window);
-      pitched = pitched || correlation[lag] > kPitched * overlap * correlation[0];
+  /// Whether the frame that ends with `body` may be denoised. It overwrites `scratch`.
+  bool allows(const Array& body, const Fft& fft, Spectrum& scratch) {
+    State& state = *state_;
+    if (state.calm > kPauseSeconds || state.waited > kLongestSeconds) return true;
+    state.waited += layout_.hop_seconds();
+    // Babble often has a faint pitch, so that counts only once there has been a clear one.
+    const float pitch = periodicity(body, fft, scratch);
+    if (state.clear < kClearSeconds) {
+      state.clear = pitch > kClearPitch ? state.clear + layout_.hop_seconds() : 0;
     }
-    state_->calm = pitched ? 0 : state_->calm + layout_.hop_seconds();
-    state_->waited += layout_.hop_seconds();
-    return done();
+    const bool voiced = state.clear >= kClearSeconds && pitch > kFaintPitch;
+    state.calm = voiced ? 0 : state.calm + layout_.hop_seconds();
+    return state.calm > kCalmSeconds;
   }
 
  private:
   static constexpr Index kLowestHz = 80;
   static constexpr Index kHighestHz = 400;
-  static constexpr float kPitched = 0.72F;
+  static constexpr float kClearPitch = 0.86F;
+  static constexpr float kClearSeconds = 0.015F;
+  static constexpr float kFaintPitch = 0.68F;
   static constexpr float kCalmSeconds = 0.018F;
-  static constexpr float kLongestSeconds = 2;  // A hum has a pitch for ever.
+  static constexpr float kPauseSeconds = 0.15F;  // Longer than a consonant.
+  static constexpr float kLongestSeconds = 3;    // A hum has a pitch for ever.
 
   struct State {
-    float calm, waited;
+    float calm, waited, clear;
   };
+
+  /// The highest autocorrelation at the period of any voice.
+  float periodicity(const Array& body, const Fft& fft, Spectrum& spectrum) const {
+    const Index length = layout_.window * 4 / 5;  // The rest keeps long lags from wrapping around.
+    Array signal = fft.signal();
+    signal.setZero().head(length) = body.tail(length);
+    fft.forward(spectrum);
+    spectrum.re = spectrum.power();
+    spectrum.re.head<2>().setZero();  // Rumble resembles itself at every lag.
+    spectrum.im.setZero();
+    fft.inverse(spectrum);
+    // Each lag is measured against the energy of the two stretches that it compares.
+    const auto recent = body.tail(length);
+    const Index shortest = layout_.rate / kHighestHz;
+    float early = recent.head(length - shortest).square().sum();
+    float late = recent.tail(length - shortest).square().sum();
+    float highest = 0;
+    for (Index lag = shortest; lag < layout_.rate / kLowestHz; ++lag) {
+      highest = std::max(highest, 2 * signal[lag] / (early + late + kPowerFloor));
+      early -= recent[length - 1 - lag] * recent[length - 1 - lag];
+      late -= recent[lag] * recent[lag];
+    }
+    return highest;
+  }
 
   const Layout& layout_;
   State* state_;

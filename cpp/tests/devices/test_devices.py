@@ -48,7 +48,7 @@ def built(tmp_path_factory, model, pcm):
     @functools.cache
     def build(target):
         folder = tmp_path_factory.mktemp(target)
-        (folder / "model.h").write_text(c_source(model.to_file().to_bytes(), "sottovoce_model"))
+        (folder / "model.h").write_text(c_source(model, "sottovoce_model"))
         pcm[:, 0].tofile(folder / "body.raw")
         pcm[:, 1].tofile(folder / "air.raw")
         cmake = ["cmake", "-DCMAKE_BUILD_TYPE=Release"]
@@ -93,7 +93,9 @@ def test_output_and_saved_state_match_pythons(built, pcm, model, target, preset,
     assert snr(*outputs) > 50
 
     cost["instructions"] = round(cost["instructions"] * RATE / len(pcm))
-    print(f"\n{target}, {preset}, model={with_model}: {agreement:.0f} dB, {cost}, saved {len(state)}")
+    print(
+        f"\n{target}, {preset}, model={with_model}: {agreement:.0f} dB, {cost}, saved {len(state)}"
+    )
     if (target, preset) == ("cortex-m7", "small"):
         statics = sum(sections(folder / "bare")[1:])
         assert cost["memory"] + cost["stack"] + statics <= 64_000
@@ -143,7 +145,9 @@ def test_the_solvers_through_find_package_and_pkg_config(built):
     folder = built("host")
     run("cmake", folder, "-DSOLVERS=ON", "-DCMAKE_BUILD_TYPE=None")
     run("cmake", "--build", folder, "--target", "solvers")
-    compiled = compile_with_pkg_config(folder, ["c++", "-std=c++17"], "solvers.cpp", "sottovoce-solvers")
+    compiled = compile_with_pkg_config(
+        folder, ["c++", "-std=c++17"], "solvers.cpp", "sottovoce-solvers"
+    )
     for program in folder / "solvers", compiled:
         assert run(program).decode().splitlines() == [
             "PCHIP at 1.5: 3.00",

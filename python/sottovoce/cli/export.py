@@ -7,10 +7,17 @@ from sottovoce import files
 from sottovoce.cli._shared import EXISTING_FILE, NEW_PATH, force_option
 from sottovoce.denoising.speech_model import SpeechModel
 
+_RATE = 16_000
+_WINDOW_SECONDS = 0.032
 _BYTES_PER_LINE = 16
 
 
-def c_source(data: bytes, name: str) -> str:
+def c_source(model: SpeechModel, name: str) -> str:
+    """A model file as a C array, with only the band and detail that the causal denoiser uses."""
+    rate = min(model.rate, _RATE)
+    window = 2 * round(rate * _WINDOW_SECONDS / 2)
+    reduced = SpeechModel(model.templates_at(rate, window), rate, window, window // 2)
+    data = reduced.to_file().to_bytes()
     lines = (data[i : i + _BYTES_PER_LINE] for i in range(0, len(data), _BYTES_PER_LINE))
     rows = "".join(f"  0x{line.hex(' ').replace(' ', ', 0x')},\n" for line in lines)
     return (
@@ -31,7 +38,7 @@ def command(model: Path, output: Path | None, name: str, force: bool) -> None:
     """Write a speech model as a C array, for firmware."""
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
         raise ValueError(f"--name is {name!r}, which is not a C identifier. Try my_voice.")
-    source = c_source(SpeechModel.load(model).to_file().to_bytes(), name)
+    source = c_source(SpeechModel.load(model), name)
     if output is None:
         click.echo(source, nl=False)
         return
