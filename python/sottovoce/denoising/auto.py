@@ -10,7 +10,7 @@ from sottovoce.kernels.joint import MAX_LAGS, STRIP, Schedule, Start, joint_nois
 from sottovoce.stft import frame_sizes, istft, stft
 
 MIN_FRAMES = 16  #: With fewer, half a second, nothing can be told from chance.
-KINSHIP = (2.0, 4.0)  #: Noise is removed as the evidence that the channels are related passes this.
+KINSHIP = (3.0, 5.0)  #: Noise is removed as the evidence that the channels are related passes this.
 INFRASONIC_BINS = 3  #: Below 40 Hz a pulse drifts so slowly that any filter seems to predict it.
 
 

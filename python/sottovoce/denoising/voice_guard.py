@@ -19,7 +19,7 @@ VOICE_BINS = slice(6, 100)  #: 100 to 1500 Hz, where both microphones hear a voi
 TRIAL_BINS = 104  #: whole strips that cover them
 PART_FRAMES = 64  #: 2 s
 SYLLABLE_FRAMES = 13  #: 0.4 s, which no single vowel outlasts
-PHASE_CHANCE = (1.1, 0.15)  #: the mean and deviation of unrelated channels' phase agreement
+PHASE_CHANCE = (1.0, 0.12)  #: the mean and deviation of unrelated channels' phase agreement
 
 # Each pair is the two ends of a ramp, so that no result hangs on one side of a threshold.
 EVIDENCE = (7.0, 8.5)  #: the lift is believed, given its sum with `ECHO_WEIGHT` times the echo
@@ -29,6 +29,7 @@ HEADROOM = (22.0, 4.0)  #: how far that ceiling is above the air channel's floor
 FOREIGN = (8.0, 14.0)  #: a frame whose air-to-body ratio is this far above the voice's has none
 LIKENESS = (0.6, 0.85)  #: a model's voice is recognised, which adds `KNOWN_VOICE` to the lift
 
+AUDIBLE = 40.0
 KNOWN_VOICE = 4.0
 ECHO_WEIGHT = 27.0
 CERTAIN_LIFT = 16.0  #: no echo could outweigh this, so none is measured
@@ -43,6 +44,7 @@ class VoiceGuard:
         self._spectra = body, air
         powers = [np.abs(y[:, VOICE_BINS]) ** 2 for y in self._spectra]
         self._body, self._air = (10 * np.log10(_smoothed(power)) for power in powers)
+        self._level = 10 * np.log10(_smoothed(powers[0].mean(axis=1)))
         # The loud bins count most, but not so much that one harmonic decides.
         weights = (powers[0].mean(axis=0) + 1e-12) ** 0.75
         self._weights = weights / weights.sum()
@@ -56,8 +58,10 @@ class VoiceGuard:
         by_level = correlation.sum() * np.sqrt(len(self._body) / 4 / len(correlation))
         y1, y2 = (y[:, VOICE_BINS] for y in self._spectra)
         cross = y1.conj() * y2
-        turns = np.sum(cross * (1 / (np.abs(cross) + 1e-20)), axis=0)
-        by_phase = (np.mean(np.abs(turns) ** 2) / len(cross) - PHASE_CHANCE[0]) / PHASE_CHANCE[1]
+        turns = cross * (1 / (np.abs(cross) + 1e-20))
+        # Odd and even frames apart, since those that overlap agree by more than chance.
+        agreement = sum(np.mean(np.abs(turns[i::2].sum(axis=0)) ** 2) for i in (0, 1)) / len(turns)
+        by_phase = (agreement - PHASE_CHANCE[0]) / PHASE_CHANCE[1]
         return float(max(by_level, by_phase))
 
     def lift(self) -> float:
@@ -89,7 +93,8 @@ class VoiceGuard:
         quick = Schedule(lags=2, neighbour_lags=0, rounds=0)
         noise = joint_noise(body, air, Limits.none(*body.shape), Start.seeded(TRIAL_BINS), quick)
         kept = 10 * np.log10(_smoothed(np.abs((body - noise)[:, VOICE_BINS]) ** 2))
-        return float(_correlation(kept, self._air) @ self._weights)
+        audible = self._level > self._level.max() - AUDIBLE  # Any two signals share a silence.
+        return float(_correlation(kept[audible], self._air[audible]) @ self._weights)
 
     def likeness(self, path: Complexes) -> float:
         """The channels' coherence as a share of a known voice's, at the delay that fits best."""
@@ -127,7 +132,7 @@ class VoiceGuard:
 
     def _pauses(self) -> NDArray[np.bool_]:
         """Frames in a stretch of the body channel that is steady, and far quieter than speech."""
-        level = 10 * np.log10(np.mean(10 ** (self._body / 10), axis=1))
+        level = self._level
         quietest, usual = np.sort(level[1:-1])[[len(level) // 20, len(level) * 8 // 10]]
         quiet = level < min(quietest + PAUSE_SPREAD, usual - PAUSE_DEPTH)
         quiet[[0, -1]] = False

@@ -16,7 +16,7 @@ STRIP = 8
 MAX_LAGS = 8
 SPEECH_RANK, NOISE_RANK = 12, 8
 #: Faint templates beside a model's, which grow to hold whatever speech the model does not know.
-SPARE_RANK, SPARE_LEVEL = 3, 0.05
+SPARE_RANK, SPARE_LEVEL = 6, 0.2
 
 
 def band_edges(bins: int) -> NDArray[np.intp]:

@@ -1,0 +1,55 @@
+"""Whole calls of the default denoiser beside WebRTC's AEC3, and its solver beside NumPy."""
+
+import numpy as np
+import pytest
+from pywebrtc_audio import EchoCanceller
+
+import sottovoce as sv
+from sottovoce import audio
+from sottovoce.evaluation import synthetic
+from sottovoce.kernels import joint
+from sottovoce.reference import joint as reference
+
+RATE = 16000
+
+
+def against_aec3(race, case, noisy, rate=RATE, model=None):
+    body, air = np.ascontiguousarray(noisy.T)
+    # AEC3 is spared the conversion: it gets whole 10 ms frames of its own 16-bit samples.
+    whole = len(body) // (rate // 100) * (rate // 100)
+    near, far = ((16384 * x[:whole] / np.abs(x).max()).astype(np.int16) for x in (body, air))
+    peers = {"WebRTC AEC3": lambda: EchoCanceller(rate).process(near, far)}
+    case = f"{case}, {len(body) / rate:.0f} s at {rate / 1000:g} kHz, {body.dtype}"
+    race("denoise", case, lambda: sv.denoise(body, air, rate, model), peers)
+
+
+def recorded(shared, name, rate=RATE):
+    return audio.resample(*audio.read(shared / "scenes" / name / "noisy.flac"), rate)
+
+
+@pytest.mark.parametrize("name", ["fixed0-1", "moving0-0", "voiced-real5-0", "voiced-quiet30-0"])
+def test_headline(race, shared, name):
+    against_aec3(race, name[:-2], recorded(shared, name))
+
+
+@pytest.mark.parametrize("rate", [32000, 48000])
+def test_higher_rates(race, shared, rate):
+    against_aec3(race, "city5", recorded(shared, "city5-0", rate), rate)
+
+
+@pytest.mark.parametrize(("seconds", "dtype"), [(2, "float32"), (8, "float64"), (120, "float32")])
+def test_lengths(race, seconds, dtype):
+    against_aec3(race, "synthetic", synthetic.scene(seconds).noisy.astype(dtype))
+
+
+def test_with_a_model(race):
+    model = sv.SpeechModel.train([synthetic.murmur(10, seed=1)], RATE, iterations=30)
+    against_aec3(race, "with a model", synthetic.scene().noisy.astype("float32"), model=model)
+
+
+def test_solver(race):
+    spectra = sv.stft(synthetic.scene().noisy, RATE).swapaxes(1, 2)[..., :512]
+    body, air = (y / np.sqrt(np.mean(np.abs(y) ** 2)) for y in spectra)
+    problem = body, air, joint.Limits.none(*body.shape), joint.Start.seeded(512), joint.Schedule()
+    peers = {"reference": lambda: reference.joint_noise(*problem)}
+    race("joint model", "8 s, float64", lambda: joint.joint_noise(*problem), peers, double=True)
