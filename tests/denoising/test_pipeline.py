@@ -145,6 +145,11 @@ def test_another_recorders_rate_and_clock_cost_under_1_db(recorded, air_rate, pp
     assert snr(clean, sv.denoise(body, other, RATE, air_rate=air_rate)) > aligned - 1
 
 
+def test_an_offset_survives_the_correction_of_drift(short):
+    body, air = short[0], audio.resample(short[1], 1, 1.0001)
+    assert snr(sv.denoise(body, air, RATE), sv.denoise(body, air + 5, RATE)) > 40
+
+
 @pytest.mark.parametrize("rate", [8000, 11025, 22050, 44100, 96000])
 def test_the_delay_is_found_at_any_rate(minute, rate):
     body, air, clean = audio.resample(np.c_[minute.noisy, minute.clean][: 4 * RATE], RATE, rate).T

@@ -35,7 +35,8 @@ class Alignment:
         if self.drift == 0:
             return air.read(first, first + stop - start)
         slipping = air.read(first, first + int((stop - start) * (1 + self.drift)) + 4)
-        return audio.resample(slipping, 1 + self.drift, 1)[: stop - start]
+        centred = slipping - slipping.mean()  # The resampler would ring at the step to an offset.
+        return audio.resample(centred, 1 + self.drift, 1)[: stop - start]
 
 
 def align(body: Floats, air: Tape, start: int, rate: int, last: Alignment) -> Alignment:
