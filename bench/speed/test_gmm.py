@@ -11,10 +11,10 @@ from sottovoce.reference import gmm as reference
 PRECISIONS = pytest.mark.parametrize("dtype", ["float32", "float64"])
 
 
-def blobs(count, dimensions, components, dtype="float32"):
-    """Clusters that overlap heavily: EM stays unsettled, and few posteriors can be left out."""
+def blobs(count, dimensions, components, dtype="float32", apart=3):
+    """By default they overlap heavily: EM stays unsettled, and few posteriors can be left out."""
     rng = np.random.default_rng(0)
-    centres = rng.normal(size=(components, dimensions)) * min(1, 3 / dimensions**0.5)
+    centres = rng.normal(size=(components, dimensions)) * min(apart / 3, apart / dimensions**0.5)
     noise = rng.normal(size=(count, dimensions))
     return (centres[rng.integers(components, size=count)] + noise).astype(dtype)
 
@@ -43,7 +43,7 @@ def race_em(race, points, components, iterations, note="", threads=1, with_refer
 
 
 @PRECISIONS
-@pytest.mark.parametrize("shape", [(5000, 3, 5, 50), (10000, 39, 64, 20)], ids=str)
+@pytest.mark.parametrize("shape", [(5000, 3, 5, 50), (6000, 39, 64, 50)], ids=str)
 def test_headline(race, shape, dtype):
     *sizes, iterations = shape
     points = blobs(*sizes, dtype)
@@ -60,6 +60,12 @@ def test_headline(race, shape, dtype):
 @PRECISIONS
 def test_shapes(race, shape, dtype):
     race_em(race, blobs(*shape, dtype), shape[2], 10)
+
+
+@PRECISIONS
+@pytest.mark.parametrize("shape", [(5000, 3, 5), (6000, 39, 64)], ids=str)
+def test_distinct_clusters(race, shape, dtype):
+    race_em(race, blobs(*shape, dtype, apart=12), shape[2], 10, ", distinct clusters")
 
 
 @pytest.mark.parametrize("layout", ["Fortran-ordered", "strided"])

@@ -76,33 +76,32 @@ EIGEN_DONT_INLINE SOTTOVOCE_FLATTEN void to_shares(MatrixView<Real> densities,
                                                    Evidence<Real>& evidence) {
   constexpr Index kStep = kLanes<Real>;
   for (Index point = 0; point < kTile<Real>; point += kGroup * kStep) {
-    Vector<Real> largest[kGroup];
-    Vector<Real> total[kGroup];
-    for (int v = 0; v < kGroup; ++v) {
-      largest[v] = load(&densities(0, point + v * kStep));
-      total[v].setZero();
-    }
+    Vector<Real> group[kGroup];
+    for (int v = 0; v < kGroup; ++v) group[v] = load(&densities(0, point + v * kStep));
     for (Index k = 1; k < densities.rows; ++k) {
       SOTTOVOCE_UNROLL
       for (int v = 0; v < kGroup; ++v) {
-        largest[v] = largest[v].max(load(&densities(k, point + v * kStep)));
+        group[v] = group[v].max(load(&densities(k, point + v * kStep)));
       }
     }
-    for (Index k = 0; k < densities.rows; ++k) {
-      Real* cells = &densities(k, point);
+    for (int v = 0; v < kGroup; ++v) store(&evidence.largest[point + v * kStep], group[v]);
+  }
+  evidence.total.setZero();
+  for (Index k = 0; k < densities.rows; ++k) {
+    for (Index point = 0; point < kTile<Real>; point += kGroup * kStep) {
+      Real* const cells = &densities(k, point);
+      Real* const totals = &evidence.total[point];
       Vector<Real> shares[kGroup];
       SOTTOVOCE_UNROLL
-      for (int v = 0; v < kGroup; ++v) shares[v] = load(cells + v * kStep) - largest[v];
+      for (int v = 0; v < kGroup; ++v) {
+        shares[v] = load(cells + v * kStep) - load(&evidence.largest[point + v * kStep]);
+      }
       exp2_of_negatives<Real>(shares);
       SOTTOVOCE_UNROLL
       for (int v = 0; v < kGroup; ++v) {
         store(cells + v * kStep, shares[v]);
-        total[v] += shares[v];
+        store(totals + v * kStep, load(totals + v * kStep) + shares[v]);
       }
-    }
-    for (int v = 0; v < kGroup; ++v) {
-      store(&evidence.largest[point + v * kStep], largest[v]);
-      store(&evidence.total[point + v * kStep], total[v]);
     }
   }
 }
