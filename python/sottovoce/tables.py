@@ -3,7 +3,7 @@
 import csv
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -37,7 +37,11 @@ def read_table(path: AnyPath, required: Sequence[str]) -> list[Row]:
         names = [column_name(heading) for heading in headings]
         return positions(names, path) if set(required) <= set(names) else {}
 
-    return list(read_rows(path, find_columns, expected=", ".join(required)))
+    lines, columns = read_columns(path, find_columns, expected=", ".join(required))
+    return [
+        Row(line, {name: cells[row].strip() for name, cells in columns.items()})
+        for row, line in enumerate(lines)
+    ]
 
 
 def positions(names: Sequence[str], path: AnyPath) -> dict[str, int]:
@@ -49,8 +53,10 @@ def positions(names: Sequence[str], path: AnyPath) -> dict[str, int]:
     return found
 
 
-def read_rows(path: AnyPath, find_columns: ColumnFinder, expected: str) -> Iterator[Row]:
-    """The rows below the header, one at a time, without blank rows and repeated headers."""
+def read_columns(
+    path: AnyPath, find_columns: ColumnFinder, expected: str
+) -> tuple[list[int], dict[str, list[str]]]:
+    """The rows' line numbers, and their cells by column. Blank rows and repeated headers go."""
     with Path(path).open("rb") as file:
         encoding = json.detect_encoding(file.read(4))
     with Path(path).open(encoding=encoding, errors="replace", newline="") as file:
@@ -63,22 +69,25 @@ def read_rows(path: AnyPath, find_columns: ColumnFinder, expected: str) -> Itera
             )
         body = chain(opening[header.line :], file)
         reader = csv.reader(body, delimiter=header.delimiter, skipinitialspace=True)
+        width, places = len(header.cells), list(header.columns.values())
+        lines: list[int] = []
+        kept: list[str] = []
         try:
             for cells in reader:
-                line = header.line + reader.line_num
-                if any(cell.strip() for cell in cells[len(header.cells) :]):
-                    raise ValueError(
-                        f"{path}, line {line}: more cells than the header has. "
-                        f"Put quotes round any cell that contains {header.delimiter!r}."
-                    )
-                if cells != header.cells and any(cell.strip() for cell in cells):
-                    cells += [""] * (len(header.cells) - len(cells))
-                    yield Row(
-                        line, {name: cells[at].strip() for name, at in header.columns.items()}
-                    )
+                if len(cells) != width:
+                    if "".join(cells[width:]).strip():
+                        raise ValueError(
+                            f"{path}, line {header.line + reader.line_num}: more cells than the "
+                            f"header has. Put quotes round any that contains {header.delimiter!r}."
+                        )
+                    cells += [""] * (width - len(cells))
+                if (cells[0].strip() or "".join(cells).strip()) and cells != header.cells:
+                    lines.append(header.line + reader.line_num)
+                    kept += map(cells.__getitem__, places)
         except csv.Error as error:
             line = header.line + reader.line_num
             raise ValueError(f"{path}, line {line}: {error}. Save it again as CSV.") from None
+    return lines, {name: kept[i :: len(places)] for i, name in enumerate(header.columns)}
 
 
 class _Header(NamedTuple):

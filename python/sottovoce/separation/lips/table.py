@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from sottovoce.checks import AnyPath
 from sottovoce.separation.lips.track import LipTrack, choose_face
-from sottovoce.tables import Row, column_name, positions, read_rows
+from sottovoce.tables import column_name, positions, read_columns
 
 _LENGTH = r"(_(px|pixels?|mm|cm))?"
 HEADINGS = {
@@ -32,16 +33,15 @@ WORDS = {"true": 1.0, "false": 0.0} | dict.fromkeys(
 def read_lip_table(path: AnyPath, face: int | None = None) -> LipTrack:
     """The track in a table. Rows may be in any order; failed frames are left out."""
     expected = "time, width and height (or OpenFace's timestamp and x_60 to y_66)"
-    rows = list(read_rows(path, partial(_find_columns, path=path), expected))
-    if not rows:
+    lines, columns = read_columns(path, partial(_find_columns, path=path), expected)
+    if not lines:
         raise ValueError(f"{path} has a header but no frames.")
-    table = {name: np.array([_number(row, name, path) for row in rows]) for name in rows[0].cells}
-    lines = np.array([row.line for row in rows])
+    table = {name: _numbers(cells, lines, name, path) for name, cells in columns.items()}
 
     time = table["time"] if "time" in table else table["milliseconds"] / 1000
     width, height = (_size(table, name) for name in ("width", "height"))
     seen = ~np.isnan(width + height) & (table.get("success", 1) != 0)
-    faces = np.nan_to_num(table.get("face", np.zeros(len(rows)))).astype(int)
+    faces = np.nan_to_num(table.get("face", np.zeros(len(lines)))).astype(int)
     seen &= faces == choose_face(np.unique(faces[seen]).tolist(), face, path)
 
     frames = np.flatnonzero(seen)[np.argsort(time[seen], kind="stable")]
@@ -52,7 +52,7 @@ def read_lip_table(path: AnyPath, face: int | None = None) -> LipTrack:
     }.items():
         if wrong.any():
             raise ValueError(
-                f"{path}, line {lines[frames[wrong]].min()} {fault}. Mend or remove it."
+                f"{path}, line {lines[frames[wrong].min()]} {fault}. Mend or remove it."
             )
     try:
         return LipTrack(time[frames], width[frames], height[frames])
@@ -82,18 +82,19 @@ def _size(table: dict[str, NDArray[np.float64]], name: str) -> NDArray[np.float6
     return np.asarray(np.hypot(across, down))
 
 
-def _number(row: Row, name: str, path: AnyPath) -> float:
-    cell = row.cells[name]
-    try:
-        return float(cell)
-    except ValueError:
+def _numbers(cells: list[str], lines: list[int], name: str, path: AnyPath) -> NDArray[np.float64]:
+    with suppress(ValueError):
+        return np.array(cells, np.float64)
+    numbers = np.empty(len(cells))
+    for row, cell in enumerate(cells):
         text = re.sub(r"[\s']", "", cell.casefold()).replace("\N{MINUS SIGN}", "-")
-    # The last point or comma marks the decimals, and the other kind groups thousands.
-    text = text.replace("," if text.rfind(".") > text.rfind(",") else ".", "").replace(",", ".")
-    try:
-        return WORDS[text] if text in WORDS else float(text)
-    except ValueError:
-        raise ValueError(
-            f"{path}, line {row.line}: {cell[:40]!r} under {name} is not a number. "
-            "Mend the cell, or remove the row."
-        ) from None
+        # The last point or comma marks the decimals, and the other kind groups thousands.
+        text = text.replace("," if text.rfind(".") > text.rfind(",") else ".", "").replace(",", ".")
+        try:
+            numbers[row] = WORDS[text] if text in WORDS else float(text)
+        except ValueError:
+            raise ValueError(
+                f"{path}, line {lines[row]}: {cell.strip()[:40]!r} under {name} is not a number. "
+                "Mend the cell, or remove the row."
+            ) from None
+    return numbers
