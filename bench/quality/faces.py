@@ -1,6 +1,6 @@
 """Trials for the lip experiments: GRID speech with its tracks, and mixtures of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -9,6 +9,8 @@ import sottovoce as sv
 from bench.quality.places import DATA
 from sottovoce import audio
 from sottovoce.evaluation import mix_sources, si_sdr
+from sottovoce.separation.learning import Learner
+from sottovoce.separation.talker.extraction import Extractor
 
 RATE = 16_000
 TALKERS = ("s1", "s4")
@@ -34,7 +36,8 @@ def joined(takes, length=None):
     speech = np.concatenate([samples for samples, _ in takes])[:length]
     tracks = [track for _, track in takes]
     time = np.concatenate([t.time + start / RATE for t, start in zip(tracks, starts, strict=True)])
-    width, height = np.hstack([[track.width, track.height] for track in tracks])
+    # The camera's zoom differs from clip to clip, as it would not within one recording.
+    width, height = np.hstack([[t.width, t.height] / np.median(t.width) for t in tracks])
     return speech, sv.LipTrack(*(v[time < len(speech) / RATE] for v in (time, width, height)))
 
 
@@ -100,6 +103,21 @@ def preference(trial, output):
     """How many dB more `output` is like the talker than like the other."""
     wanted, rival = (si_sdr(image, output) for image in trial.images.T)
     return wanted - rival
+
+
+class _Careless(Learner):
+    def learn(self, mixture):
+        separator = super().learn(mixture)
+        filters, bins = separator.filters.copy(), len(separator.filters)
+        filters[bins // 8 : bins // 4] = filters[bins // 8 : bins // 4, ::-1]
+        return replace(separator, filters=filters)
+
+
+def extract_after_swap(mixture, lips, face, mend):
+    """`extract`, still coloured, from a separation whose outputs are swapped from 1 to 2 kHz."""
+    extractor = Extractor(lips, face, mend=mend, undo_colouring=False)
+    blocks = extractor.blocks(_Careless(2, RATE), lambda _: iter([mixture]), mixture.shape)
+    return np.concatenate(list(blocks))
 
 
 def distortion(frequencies):

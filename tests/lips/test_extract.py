@@ -1,14 +1,11 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 import soundfile
 
 import sottovoce as sv
+from bench.quality import faces
 from sottovoce import audio
 from sottovoce.evaluation import mix_sources, si_sdr
-from sottovoce.separation.learning import Learner
-from sottovoce.separation.talker.extraction import Extractor
 
 RATE = 16_000
 
@@ -84,22 +81,18 @@ def test_a_lone_talker_a_faint_one_and_one_of_three(model, talk):
 
 
 def test_swapped_bins_are_mended(scene, model):
-    class Careless(Learner):
-        def learn(self, mixture):
-            separator = super().learn(mixture)
-            filters, bins = separator.filters.copy(), len(separator.filters)
-            filters[bins // 8 : bins // 4] = filters[bins // 8 : bins // 4, ::-1]
-            return replace(separator, filters=filters)
-
     mixture, [(speech, lips), _] = scene
+    assert si_sdr(speech, faces.extract_after_swap(mixture, lips, model, mend=False)) < 6
+    assert si_sdr(speech, faces.extract_after_swap(mixture, lips, model, mend=True)) > 18
 
-    def score(mend):
-        extractor = Extractor(lips, model, mend=mend, undo_colouring=False)
-        blocks = extractor.blocks(Careless(2, RATE), lambda _: iter([mixture]), mixture.shape)
-        return si_sdr(speech, np.concatenate(list(blocks)))
 
-    assert score(mend=False) < 6
-    assert score(mend=True) > 18
+def test_the_last_step_is_rescale(scene, model):
+    mixture, [(_, lips), _] = scene
+    mixture = audio.resample(mixture, RATE, 44_100).astype(np.float64)
+    heard = sv.extract(mixture, 44_100, lips, model, "ica", undo_colouring=False)
+    voice = sv.extract(mixture, 44_100, lips, model, "ica")
+    assert (voice.dtype, len(voice)) == (np.float64, len(mixture))
+    assert si_sdr(sv.rescale(heard, 44_100, lips, model), voice) > 40
 
 
 def test_a_face_that_is_seen_only_late_in_a_long_recording(model, talk):
@@ -126,7 +119,5 @@ def test_command_line(scene, model, cli, talk, tmp_path):
 
 @pytest.mark.parametrize("count", [4, pytest.param(100, marks=pytest.mark.slow)])
 def test_picks_the_right_real_talker(shared, count):
-    from bench.quality import faces
-
     verdicts = [faces.verdict(trial, trial.lips) for _, trial in faces.picking_trials(count)]
     assert verdicts.count("right") >= 0.98 * count

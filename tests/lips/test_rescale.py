@@ -3,6 +3,7 @@ import pytest
 from scipy import signal
 
 import sottovoce as sv
+from bench.quality import faces
 from sottovoce import audio
 from sottovoce.evaluation import si_sdr, snr, spectral_match
 from sottovoce.separation.talker import paper
@@ -124,8 +125,6 @@ def test_refusals_name_the_cause(model, talk):
 
 
 def test_on_real_speech_the_default_beats_the_paper_by_2_db(shared):
-    from bench.quality import faces
-
     margins = []
     for talker in faces.TALKERS:
         for dry, lips in faces.unseen(talker, np.random.default_rng(1), 4):
