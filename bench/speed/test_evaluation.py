@@ -154,11 +154,9 @@ def test_headline_corpus_on_two_cores(race, corpus, tmp_path):
 
 def test_corpus_ten_times_as_large(race, corpus, tmp_path):
     """The method does nothing here, so that any faster growth in the runner's own work shows."""
-    small, large = (
-        evaluation(corpus(n), untouched, tmp_path / str(n)) for n in (FILES, 10 * FILES)
-    )
-    peers = {f"{FILES} files ten times": lambda: [small() for _ in range(10)]}
-    race("evaluate", f"{10 * FILES} files of 5 s, runner alone", large, peers)
+    small, large = (evaluation(corpus(n), untouched, tmp_path / str(n)) for n in (50, 500))
+    peers = {"50 files ten times": lambda: [small() for _ in range(10)]}
+    race("evaluate", "500 files of 5 s, runner alone", large, peers)
 
 
 def test_rerun(race, corpus, tmp_path):

@@ -82,11 +82,15 @@ def run():
     rows = [["clean body channel", *(clean for _ in groups)]]
     rows.append([UNPROCESSED, *(error_rate(scene.noisy for scene in group) for group in groups)])
     for method in METHODS:
-        rates = (error_rate(outputs.audio_of(scene, method) for scene in group) for group in groups)
-        rows.append([method, *rates])
+        cleaned = ([outputs.audio_of(scene, method) for scene in group] for group in groups)
+        rows.append([method, *map(error_rate, cleaned)])
     words = sum(len(text.split()) for text in truth)
-    return {
-        "whisper": pages.table(
-            [f"Word error rate (%), of {words} words", *results.conditions], rows
+    rates = {label: values for label, *values in rows}
+    verdicts = [
+        (f"auto lowers the rate: {name}", after < before, f"From {before:.1f} to {after:.1f} %")
+        for name, before, after in zip(
+            results.conditions, rates[UNPROCESSED], rates["auto"], strict=True
         )
-    }
+    ]
+    table = pages.table([f"Word error rate (%), of {words} words", *results.conditions], rows)
+    return {"whisper": f"{table}\n\n{pages.claims(verdicts)}"}
