@@ -36,7 +36,7 @@ endif()
 add_library(sottovoce sottovoce/stream/c_interface.cpp)
 add_library(sottovoce::sottovoce ALIAS sottovoce)
 target_include_directories(sottovoce PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-target_link_libraries(sottovoce PRIVATE $<BUILD_INTERFACE:sottovoce_solvers> $<$<BOOL:${UNIX}>:m>)
+target_link_libraries(sottovoce PRIVATE $<BUILD_INTERFACE:sottovoce_solvers> $<$<NOT:$<BOOL:${WIN32}>>:m>)
 target_compile_options(sottovoce PRIVATE ${SOTTOVOCE_FLAGS_${SOTTOVOCE_ISA}} ${SOTTOVOCE_WARNINGS}
   $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-fno-exceptions -fno-rtti>)
 # The namespaces are renamed because a program may also compile the solvers, or Eigen, for another
