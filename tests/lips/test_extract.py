@@ -80,6 +80,13 @@ def test_a_lone_talker_a_faint_one_and_one_of_three(model, talk):
         assert voice.std() == pytest.approx(speech.std(), rel=0.2)
 
 
+@pytest.mark.parametrize("length", [0, 100])
+def test_less_than_a_frame_passes_through(scene, model, length):
+    mixture, [(_, lips), _] = scene
+    voice = sv.extract(mixture[:length], RATE, lips, model)
+    np.testing.assert_allclose(voice, mixture[:length, 0], atol=1e-6)
+
+
 def test_swapped_bins_are_mended(scene, model):
     mixture, [(speech, lips), _] = scene
     assert si_sdr(speech, faces.extract_after_swap(mixture, lips, model, mend=False)) < 6

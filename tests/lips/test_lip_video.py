@@ -21,7 +21,7 @@ def write_video(path, pictures, milliseconds, rotation=0):
             stream.set_display_rotation(rotation)
         for picture, time in zip(pictures, milliseconds, strict=True):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), format="rgb24")
-            frame.pts, frame.time_base = int(time), stream.time_base
+            frame.pts, frame.time_base = int(time), Fraction(1, 1000)
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
 

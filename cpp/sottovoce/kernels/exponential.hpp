@@ -27,7 +27,7 @@ inline constexpr auto kExp2Series = [] {
 template <class Real, int Count>
 EIGEN_ALWAYS_INLINE void exp2_of_negatives(Vector<Real> (&x)[Count]) {
   using Bits = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
-  constexpr int kFractionBits = std::numeric_limits<Real>::digits - 1;
+  constexpr unsigned kFractionBits = std::numeric_limits<Real>::digits - 1;
   constexpr Real kBias = std::numeric_limits<Real>::max_exponent - 1;
   // Adding this rounds to a whole number, and leaves it, biased, in the lowest bits.
   constexpr Real kRounder = static_cast<Real>(Bits{1} << kFractionBits) + kBias;

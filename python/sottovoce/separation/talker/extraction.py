@@ -83,6 +83,8 @@ class Extractor:
         check_model(self.model)
         check_overlap(self.lips, shape[0] / rate, "the mixture")
         separator = learner.learn(excerpt(pieces("listening"), shape, rate))
+        if shape[0] < sizes(rate)[0]:  # Less than a frame holds no voice to choose.
+            return (block[:, 0] for block in separator.sources(pieces("extracting")))
         first = _liveliest_piece(self.lips, shape[0] / rate)
         studied = np.concatenate(list(islice(pieces("watching"), first, first + STUDIED_PIECES)))
         lips = LipTrack(self.lips.time - first * PIECE_SECONDS, self.lips.width, self.lips.height)
