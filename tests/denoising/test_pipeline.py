@@ -6,6 +6,7 @@ import pytest
 import sottovoce as sv
 from sottovoce import audio
 from sottovoce.denoising import blocks
+from sottovoce.denoising.alignment import Alignment, align
 from sottovoce.denoising.pipeline import METHODS
 from sottovoce.denoising.tape import Tape
 from sottovoce.evaluation import snr, synthetic
@@ -143,6 +144,13 @@ def test_another_recorders_rate_and_clock_cost_under_1_db(recorded, air_rate, pp
     locked = audio.resample(air, RATE, air_rate)  # At 8 kHz, half of the band is gone anyway.
     aligned = snr(clean, sv.denoise(body, locked, RATE, air_rate=air_rate))
     assert snr(clean, sv.denoise(body, other, RATE, air_rate=air_rate)) > aligned - 1
+
+
+@pytest.mark.parametrize("rate", [11025, 16000, 22050])
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_channels_in_step_are_left_as_they_are(rate, seed):
+    body, air = audio.resample(synthetic.scene(4, seed=seed).noisy, RATE, rate).T
+    assert align(body, Tape([air]), 0, rate, Alignment()) == Alignment()
 
 
 def test_an_offset_survives_the_correction_of_drift(short):

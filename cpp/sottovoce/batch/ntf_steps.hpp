@@ -140,13 +140,14 @@ class Steps {
   }
 
   void update_row(Factor factor, Index row, Exponent exponent) {
+    const Statistics<Real> stats = total(row);
     if (factor == Factor::kGains) {
-      apply(total(row), exponent, model_.gains[row / Sources].rows_in({row % Sources, 1}));
+      apply(stats, exponent, model_.gains[row / Sources].rows_in({row % Sources, 1}));
     } else if (last_steps_) {
-      extrapolate(total(row), last_steps_->templates.rows_in({row, 1}),
+      extrapolate(stats, last_steps_->templates.rows_in({row, 1}),
                   model_.templates.rows_in({row, 1}));
     } else {
-      apply(total(row), exponent, model_.templates.rows_in({row, 1}));
+      apply(stats, exponent, model_.templates.rows_in({row, 1}));
     }
   }
 

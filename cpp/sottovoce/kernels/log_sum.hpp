@@ -32,7 +32,7 @@ class LogSum {
  private:
   using Signed = std::conditional_t<sizeof(Real) == 4, std::int32_t, std::int64_t>;
   using Bits = std::make_unsigned_t<Signed>;
-  static constexpr int kFractionBits = std::numeric_limits<Real>::digits - 1;
+  static constexpr unsigned kFractionBits = std::numeric_limits<Real>::digits - 1;
   static constexpr Bits kFraction = (Bits{1} << kFractionBits) - 1;
   static constexpr Bits kBias = std::numeric_limits<Real>::max_exponent - 1;
 

@@ -6,6 +6,7 @@ is the rate of slip at which the correlations add up best.
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -20,7 +21,7 @@ MAX_DRIFT = 150e-6
 _SEARCH_RATE = 4000  # Noise enters a body microphone mostly below half of this.
 _SEGMENT, _CONTEXT = 4096, 9216  # The samples of body and of air that are correlated at once.
 _NEAR = 8  # Lags, 2 ms: the canceller's taps absorb a delay as small as this.
-_RESPONSE = 128  # Lags around the peak that hold most of the noise's path.
+_RESPONSE = 512  # Lags around the peak that hold the noise's path.
 _DRIFTS = np.linspace(-MAX_DRIFT, MAX_DRIFT, 61)
 
 
@@ -60,7 +61,7 @@ def align(body: Floats, air: Tape, start: int, rate: int, last: Alignment) -> Al
 
 
 def _decimated(signal: Floats, factor: int) -> Floats:
-    """Differences of sums of neighbours, at unit peak. Aliases are as coherent as the rest."""
+    """Differences of sums of neighbours, at unit peak. It is quick, but it aliases."""
     usable = len(signal) // factor * factor
     sums = signal[:usable:factor].copy()
     for phase in range(1, factor):
@@ -107,14 +108,11 @@ def _drift(responses: Floats, segment: int) -> float:
     if len(responses) < 2:
         return 0
     spectra = np.fft.rfft(responses)
+    spectra[:, -_RESPONSE // 6 :] = 0  # Aliases are strong here, and their phases slip differently.
     # Responses that are d segments apart have slipped alike, so sum their products first.
     products = spectra[:, None] * spectra.conj()
-    apart = np.arange(1, len(responses))
-    sums = np.array([products.trace(-d) for d in apart])
-    turns = 2 * np.pi * np.fft.rfftfreq(_RESPONSE) * apart[:, None] * segment
-    phases = (_DRIFTS[:, None] * turns.ravel()).astype(np.float32)
-    agreement = np.einsum("dk,k->d", np.cos(phases), sums.real.ravel())
-    agreement -= np.einsum("dk,k->d", np.sin(phases), sums.imag.ravel())
+    sums = np.array([products.trace(-d) for d in range(1, len(responses))])
+    agreement = np.einsum("dk,k->d", _turns(len(responses), segment), sums.view(np.float32).ravel())
 
     best = int(agreement[1:-1].argmax()) + 1
     before, peak, after = agreement[best - 1 : best + 2]
@@ -124,3 +122,11 @@ def _drift(responses: Floats, segment: int) -> float:
         return 0
     offset = (after - before) / (2 * (2 * peak - before - after))
     return float(_DRIFTS[best] + offset * (_DRIFTS[1] - _DRIFTS[0]))
+
+
+@lru_cache(maxsize=4)
+def _turns(count: int, segment: int) -> Floats:
+    """The phase that each drift adds over 1 to count - 1 segments, as cosines and sines."""
+    slips = np.arange(1, count)[:, None] * segment * np.fft.rfftfreq(_RESPONSE)
+    phases = (-2 * np.pi * _DRIFTS[:, None] * slips.ravel()).astype(np.float32)
+    return np.stack([np.cos(phases), np.sin(phases)], axis=-1).reshape(len(_DRIFTS), -1)
