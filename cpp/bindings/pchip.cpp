@@ -15,8 +15,9 @@ bool interpolate(const DenseArray<Real>& knots, const DenseArray<Real>& curves,
       {curves.data(), count, knots.size(), knots.size()},
       queries.data(),
       {values.mutable_data(), count, queries.size(), queries.size()}};
-  return without_gil(
-      [&] { return pchip::interpolate(problem, static_cast<pchip::Outside>(outside), threads); });
+  return without_gil([&] {
+    return pchip::interpolate(problem, static_cast<pchip::Outside>(outside), threads, Interrupts{});
+  });
 }
 
 template <class Real>

@@ -59,7 +59,7 @@ template <class Real>
 void order_bins(const Spectra<Real>& spectra, DenseArray<Index> order, Index threads) {
   const auto sources = views(spectra);
   const MatrixView<Index> out = matrix_view(order);
-  const auto orders = without_gil([&] { return bss::order_bins(sources, threads); });
+  const auto orders = without_gil([&] { return bss::order_bins(sources, threads, Interrupts{}); });
   for (Index bin = 0; bin < out.rows; ++bin)
     std::copy_n(orders[bin].data(), out.cols, out.row(bin));
 }

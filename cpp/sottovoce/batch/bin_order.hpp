@@ -28,11 +28,12 @@ class BinSorter {
  public:
   using Spectra = std::vector<StridedView<const std::complex<Real>>>;
 
-  BinSorter(const Spectra& spectra, Team& team)
+  BinSorter(const Spectra& spectra, Team& team, const std::function<void()>& poll)
       : sources_(static_cast<Index>(spectra.size())),
         frames_(spectra[0].rows),
         bins_(spectra[0].cols),
         team_(team),
+        poll_(poll),
         envelopes_(bins_, sources_, frames_),
         scratch_(2 * team.size(), sources_, frames_),
         orders_(bins_) {
@@ -89,6 +90,7 @@ class BinSorter {
   void for_bands(Index width, const Visit& visit) {
     team_.run(divide_up(bins_, width), [&](Index band, Index worker) {
       visit(overlap({0, bins_}, {band * width, width}), worker);
+      if (worker == 0) poll_();
     });
   }
 
@@ -146,6 +148,7 @@ class BinSorter {
   Index frames_;
   Index bins_;
   Team& team_;
+  const std::function<void()>& poll_;
   Buffer<Real> envelopes_;  ///< [bin](source, frame)
   Buffer<Real> scratch_;
   std::vector<Order> orders_;
@@ -155,11 +158,12 @@ class BinSorter {
 
 /// An order for each bin of `spectra`, [source](frame, bin).
 template <class Real>
-std::vector<Order> order_bins(const std::vector<StridedView<const std::complex<Real>>>& spectra,
-                              Index threads = 1) {
+std::vector<Order> order_bins(
+    const std::vector<StridedView<const std::complex<Real>>>& spectra, Index threads = 1,
+    const std::function<void()>& poll = [] {}) {
   const Index bins = spectra[0].cols;
   Team team(std::min(threads, bins));
-  detail::BinSorter<Real> sorter(spectra, team);
+  detail::BinSorter<Real> sorter(spectra, team, poll);
   for (Index width = 1; width < bins; width *= 2) sorter.join_pairs(width);
   for (const Index bands : detail::kBandCounts) sorter.match_neighbours(divide_up(bins, bands));
   return sorter.orders();

@@ -31,7 +31,9 @@ bool all_finite(const Real* values, Index count) {
 /// Returns false unless the knots increase and all input is finite. A pass for those checks alone
 /// would cost as much as the interpolation, so they are made while the input is in cache.
 template <class Real>
-[[nodiscard]] bool interpolate(const Problem<Real>& problem, Outside outside, Index threads = 1) {
+[[nodiscard]] bool interpolate(
+    const Problem<Real>& problem, Outside outside, Index threads = 1,
+    const std::function<void()>& poll = [] {}) {
   const Index count = problem.curves.cols;
   const Range curves{0, problem.curves.rows};
   const Range queries{0, problem.values.cols};
@@ -59,7 +61,8 @@ template <class Real>
       fit(knots, problem.curves.row(c), slopes.data(), &cubics[c * count]);
     }
   });
-  team.run(curve_tasks * query_tasks, [&](Index task, Index /*worker*/) {
+  team.run(curve_tasks * query_tasks, [&](Index task, Index worker) {
+    if (worker == 0) poll();
     const Range mine = curves_of(task / query_tasks);
     in_pieces(share(queries.size, query_tasks, task % query_tasks), Queries<Real>::kCapacity,
               [&](Range block) {

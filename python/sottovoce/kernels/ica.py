@@ -12,8 +12,8 @@ from sottovoce import checks
 from sottovoce._native import native
 from sottovoce.checks import Complexes, Floats
 from sottovoce.kernels.demixing import Demixing, checked_spectra, order_bins
-from sottovoce.kernels.ntf import MAX_RANK
 
+MAX_RANK = 256
 MAX_SPREAD = 1024
 
 

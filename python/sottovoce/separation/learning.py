@@ -9,7 +9,6 @@ from sottovoce.kernels.demixing import SCALINGS, Demixing
 from sottovoce.separation import auto, microphones
 from sottovoce.separation.hiss import Hiss
 from sottovoce.separation.separator import Framing, Separator
-from sottovoce.stft import MAX_WINDOW
 
 SOLVERS = {"ica": ica.pham_ica, "auxiva": ica.auxiva, "ilrma": ica.ilrma}
 #: Each method, and the iterations that it makes unless it is told otherwise.
@@ -38,7 +37,7 @@ class Learner:
         self.method, self.scaling = method, scaling
         self.rate = checks.rate(rate)
         self.sources = ica.source_count(sources, channels)
-        self.window = None if window is None else checks.whole(window, "window", 16, MAX_WINDOW)
+        self.window = None if window is None else checks.whole(window, "window", 16, 2 * self.rate)
         self.iterations = METHODS[method] if iterations is None else checks.iterations(iterations)
         self.microphone = checks.whole(microphone, "microphone", 0, channels - 1)
         self.threads = checks.threads(threads)
