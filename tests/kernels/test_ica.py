@@ -18,7 +18,7 @@ def noise(rng, *shape):
 
 
 def mixed(rng, channels, sources, bins=37, frames=301):
-    """Spectra, and each source's image at microphone 0. Sources swell and fade in all bins alike."""
+    """Spectra, and each source's image at microphone 0. A source fades alike in all bins."""
     envelopes = np.exp(1.5 * rng.normal(size=(sources, 1, frames // 3 + 1))).repeat(3, axis=-1)
     dry = envelopes[..., :frames] * noise(rng, sources, bins, frames)
     mixing = np.eye(channels, sources)[..., None] + 0.4 * noise(rng, channels, sources, bins)

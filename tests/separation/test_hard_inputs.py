@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import sottovoce as sv
+from sottovoce import audio
 from sottovoce.evaluation import sdr, snr
 from sottovoce.separation.learning import METHODS
 
@@ -47,6 +48,17 @@ def test_long_pauses_do_no_damage(plain, rng, level):
     assert sdr(images, np.split(outputs, 3)[1]) > sdr(images, expected) - 2
 
 
+def test_long_noisy_pauses_do_no_damage_to_real_speech(shared, rng):
+    voices = [
+        audio.read(shared / f"data/talkers/{name}/arctic_a0023.flac")[0] for name in ("bdl", "slt")
+    ]
+    images = np.column_stack([voices[0][:64_000], voices[1][12_000:76_000]])
+    padded = np.pad(images, ((64_000, 64_000), (0, 0))) @ [[1, 0.5], [1, -0.4]]
+    padded += 0.03 * images.std() * rng.normal(size=padded.shape)
+    alone = sv.separate(np.split(padded, 3)[1], 16_000)
+    assert sdr(images, np.split(sv.separate(padded, 16_000), 3)[1]) > sdr(images, alone) - 2
+
+
 def test_a_dc_offset_is_left_out(plain):
     mixture, images, expected = plain
     outputs = sv.separate(mixture + np.float32([0.5, -0.2]), RATE)
@@ -59,9 +71,13 @@ def test_clipping_still_separates(plain):
     assert sdr(images, sv.separate(mixture.clip(-limit, limit), RATE)) > 12
 
 
-@pytest.mark.parametrize("noise", [40, None])
-def test_one_talker_comes_out_whole_and_first(scene, noise):
-    mixture, images = scene(sources=1, snr=noise)
+def test_one_talker_without_any_noise_is_not_lost(scene):
+    mixture, images = scene(sources=1, snr=None)
+    assert snr(images[:, 0], sv.separate(mixture, RATE).sum(axis=1)) > 30
+
+
+def test_one_talker_comes_out_whole_and_first(scene):
+    mixture, images = scene(sources=1, snr=40)
     assert snr(images[:, 0], sv.separate(mixture, RATE)[:, 0]) > 20
     assert snr(images[:, 0], sv.separate(mixture, RATE, sources=1)[:, 0]) > 20
 

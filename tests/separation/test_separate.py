@@ -33,6 +33,18 @@ def test_spare_microphones_give_quiet_outputs_last(scene):
     assert outputs[:, 2:].std() < 0.1 * outputs[:, 1].std()
 
 
+@pytest.mark.parametrize("noise", [None, 40])
+def test_steady_tones_that_share_no_bin_are_separated(noise):
+    time = np.arange(4 * 16_000) / 16_000
+    tones = [
+        np.sin(np.pi * pace * time + pace) ** 2
+        * sum(np.sin(2 * np.pi * n * pitch * time) / n for n in range(1, 12))
+        for pitch, pace in ((131, 2.6), (223, 3.7))
+    ]
+    mixture, images = mix_sources(tones, [[[0.5, 0.25]], [[0.25, 0.5]]], sensor_snr=noise)
+    assert worst_snr(images, sv.separate(mixture, 16_000)) > 20
+
+
 def test_the_sources_add_up_to_the_chosen_microphone(scene):
     mixture = scene(3, 3)[0]
     for method, least in (("auto", 35), ("ica", 80)):
@@ -97,7 +109,7 @@ def test_threads_change_nothing(scene):
 @pytest.mark.parametrize(("room", "least"), [("kemar", 33.1 + 1), ("room_a", 9.3 + 1)])
 def test_beats_the_best_peer_by_a_decibel_on_real_rooms(shared, room, least):
     def read(path):
-        return audio.resample(*audio.read(path, "float64"), 16_000)
+        return audio.resample(*audio.read(path), 16_000)
 
     talkers = [
         np.concatenate([read(path) for path in sorted(folder.glob("*.flac"))[:4]])[:128_000]

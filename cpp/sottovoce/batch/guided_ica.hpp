@@ -41,17 +41,19 @@ void guided_ica(const Problem<Real>& problem, const std::vector<StridedView<cons
   Buffer<Real> margined(problem.sources, problem.bins() + 2 * spread, problem.frames());
   const TensorView<Real> powers = margined.tensor().rows_in({spread, problem.bins()});
   for (Index k = 0; k < problem.sources; ++k) copy(guides[k].transposed(), powers[k]);
-  // Each bin's variance is scaled to a mean of 1, and projection brings the output to that scale.
+  // Projection gives each bin a scale of its own. Its mean variance puts it back among the others.
   Buffer<Real> levels(problem.sources, problem.bins());
 
+  const auto mean = [&](const auto& row) {
+    return row.sum() / static_cast<Real>(problem.frames()) + std::numeric_limits<Real>::min();
+  };
   const auto project = [&](Strip<Real>& strip, Index /*group*/, Index worker) {
     for (Index k = 0; k < problem.sources; ++k) {
       const MatrixView<Real> weight = weights[worker].matrix(k);
       for (Index lane = 0, bin = strip.bins().first; lane < strip.bins().size; ++lane, ++bin) {
         detail::smooth<Real>(margined.matrix(k), spread + bin, spread, weight.row(lane));
         auto row = weight.array().row(lane);
-        const Real level = levels.matrix()(k, bin) =
-            row.sum() / static_cast<Real>(problem.frames()) + std::numeric_limits<Real>::min();
+        const Real level = levels.matrix()(k, bin) = mean(row);
         row = (row * (1 / level) + Real(kVarianceFloor)).inverse();
       }
     }
@@ -61,7 +63,8 @@ void guided_ica(const Problem<Real>& problem, const std::vector<StridedView<cons
     strip.measure({powers.rows_in(strip.bins())});
     for (Index k = 0; k < problem.sources; ++k) {
       for (Index bin = strip.bins().first; bin < strip.bins().end(); ++bin) {
-        powers[k].array().row(bin) *= levels.matrix()(k, bin);
+        auto row = powers[k].array().row(bin);
+        row = row * (1 / mean(row)) * levels.matrix()(k, bin);
       }
     }
   };

@@ -85,7 +85,8 @@ def guided_ica(spectra: Array, guides: Array, iterations: int, spread: int) -> A
         variances = sum(c * padded[:, i : i + len(x)] for i, c in enumerate(triangle))
         level = np.mean(variances, -1, keepdims=True)
         _project(w, x, variances / level + VARIANCE_FLOOR, SWEEPS)
-        power = level * _power(w[:, : len(guides)], x)
+        power = _power(w[:, : len(guides)], x)
+        power *= level / power.mean(-1, keepdims=True)
     return np.asarray(w * scale)
 
 

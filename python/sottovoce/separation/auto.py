@@ -9,91 +9,98 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sottovoce.checks import Complexes, Floats
-from sottovoce.kernels.demixing import Demixing
+from sottovoce.checks import Floats
 from sottovoce.kernels.ica import guided_ica, pham_ica
+from sottovoce.separation.analysis import SHORTEST_SECONDS, Analysis, Estimate, usual_framing
 from sottovoce.separation.separator import Framing
 from sottovoce.stft import frame_sizes, stft
 
 LONGEST_SECONDS = 1.2
-SHORTEST_SECONDS = 0.025
 OVERLAP_FLOOR = 1e-3
+FRAME_WEIGHT = 0.5  # Of the overlap of whole frames, beside that of cells.
+LENGTH_HANDICAP = 0.003  # For each doubling: more taps fit chance a little better.
+CLEAR_LEAD = 0.04  # Less than this between the two starts says little of which is better.
 
 
-@dataclass(frozen=True, eq=False)
-class Estimate:
-    framing: Framing
-    demixing: Demixing
-    signals: Floats  #: (samples, sources)
-
-    @classmethod
-    def of(
-        cls, demixing: Demixing, framing: Framing, spectra: Complexes, microphone: int, length: int
-    ) -> "Estimate":
-        outputs = demixing.apply(spectra, microphone=microphone)
-        return cls(framing, demixing, framing.signal(outputs, length))
-
-
-def first_framing(rate: int, length: int) -> Framing:
-    """About 128 ms, or less if the recording would hold fewer than eight windows."""
-    window = 2 * frame_sizes(rate)[0]
-    while 8 * window > length and window > 2 * SHORTEST_SECONDS * rate:
-        window //= 2
-    return Framing(rate, window)
-
-
+@dataclass(eq=False)
 class Search:
     """Separates one mixture at one window after another."""
 
-    def __init__(self, mixture: Floats, rate: int, microphone: int, threads: int) -> None:
-        self.mixture, self.rate, self.microphone, self.threads = mixture, rate, microphone, threads
-        self.first = first_framing(rate, len(mixture))
-        self.band_powers = self._fine_powers(mixture[:, [microphone]])[0].mean(axis=1)
+    mixture: Floats
+    rate: int
+    sources: int
+    iterations: int
+    microphone: int
+    threads: int
 
-    def rough_sources(self, sources: int, iterations: int) -> Floats:
-        spectra = self.first.spectra(self.mixture)
-        demixing = pham_ica(spectra, sources, iterations, self.threads)
-        return self._estimate(self.first, spectra, demixing).signals
+    def __post_init__(self) -> None:
+        self.band_powers = self._fine_powers(self.mixture[:, [self.microphone]])[0].mean(axis=1)
 
-    def at_window(self, guide: Floats, window: int) -> Estimate:
-        step = 2 * self.first.window
-        while step < window:
-            guide, step = self._refine(guide, step).signals, 2 * step
-        return self._refine(guide, window)
+    def at_window(self, window: int) -> Estimate:
+        estimate = self._start(usual_framing(self.rate, len(self.mixture)))
+        while estimate.framing.window != window:
+            estimate = self._refine(estimate, min(2 * estimate.framing.window, window))
+        return estimate
 
-    def at_best_window(self, guide: Floats) -> Estimate:
+    def at_best_window(self) -> Estimate:
+        """ICA needs the sources to share bins, which steady pitches do only at a short window.
+
+        So it starts there too, but speech in a room does better from the usual one.
+        """
+        usual = self._start(usual_framing(self.rate, len(self.mixture)))
+        short = self._start(Framing(self.rate, frame_sizes(self.rate)[0] // 2))
+        best, least = self._climb(usual)
+        if self._overlap(short) + CLEAR_LEAD < self._overlap(usual):
+            rival, overlap = self._climb(short)
+            if overlap < least + CLEAR_LEAD:
+                return rival
+        return best
+
+    def _start(self, framing: Framing) -> Estimate:
+        analysis = Analysis(self.mixture, framing)
+        demixing = pham_ica(analysis.without_pauses(), self.sources, self.iterations, self.threads)
+        return self._guided(analysis, analysis.estimate(demixing, self.microphone))
+
+    def _climb(self, start: Estimate) -> tuple[Estimate, float]:
         """Doubles or halves the window for as long as the outputs come to overlap less."""
-        best = self._refine(guide, self.first.window)
-        least = self._overlap(best.signals)
+        best, least = start, self._overlap(start)
         longest = min(LONGEST_SECONDS * self.rate, len(self.mixture) / 4)
         for factor in (2, 0.5):
             while SHORTEST_SECONDS * self.rate <= best.framing.window * factor <= longest:
-                candidate = self._refine(best.signals, int(best.framing.window * factor))
-                if (overlap := self._overlap(candidate.signals)) >= least:
+                candidate = self._refine(best, int(best.framing.window * factor))
+                if (overlap := self._overlap(candidate)) >= least:
                     break
                 best, least = candidate, overlap
-            if best.framing != self.first:
+            if best is not start:
                 break
-        return best
+        return best, least
 
-    def _refine(self, guide: Floats, window: int) -> Estimate:
-        framing = Framing(self.rate, window)
-        powers = np.abs(framing.spectra(guide)) ** 2
-        spectra = framing.spectra(self.mixture)
-        return self._estimate(framing, spectra, guided_ica(spectra, powers, threads=self.threads))
+    def _refine(self, guide: Estimate, window: int) -> Estimate:
+        return self._guided(Analysis(self.mixture, Framing(self.rate, window)), guide)
 
-    def _estimate(self, framing: Framing, spectra: Complexes, demixing: Demixing) -> Estimate:
-        return Estimate.of(demixing, framing, spectra, self.microphone, len(self.mixture))
+    def _guided(self, analysis: Analysis, guide: Estimate) -> Estimate:
+        powers = np.abs(analysis.without_pauses(analysis.framing.spectra(guide.signals))) ** 2
+        demixing = guided_ica(analysis.without_pauses(), powers, threads=self.threads)
+        return analysis.estimate(demixing, self.microphone)
 
-    def _overlap(self, signals: Floats) -> float:
-        """The log of the outputs' geometric mean power over their total, averaged over cells.
+    def _overlap(self, estimate: Estimate) -> float:
+        """The log of the outputs' geometric mean power over their total, in cells and in frames.
 
-        Talkers seldom share a cell, so it falls as less of one is left in another's output.
+        Talkers seldom share a cell, so it falls as less of one is left in another's output. Only
+        the frames show whether the bands are in the same order.
         """
+        signals = estimate.signals
+        if signals.shape[1] == 1:  # One source is set against all that was left out.
+            signals = np.hstack([signals, self.mixture[:, [self.microphone]] - signals])
         powers = self._fine_powers(signals)
         powers += (OVERLAP_FLOOR * self.band_powers + 1e-30)[:, None]
         by_band = np.log(powers / powers.sum(axis=0)).mean(axis=(0, 2))
-        return float(by_band @ np.sqrt(self.band_powers))
+        frames = powers.sum(axis=1)
+        return float(
+            np.average(by_band, weights=np.sqrt(self.band_powers))
+            + FRAME_WEIGHT * np.log(frames / frames.sum(axis=0)).mean()
+            + LENGTH_HANDICAP * np.log2(estimate.framing.window)
+        )
 
     def _fine_powers(self, signals: Floats) -> Floats:
         """Powers in cells of about 16 ms and three bins, whichever window made the signals."""

@@ -7,6 +7,7 @@ from sottovoce.checks import Floats
 from sottovoce.kernels import ica
 from sottovoce.kernels.demixing import SCALINGS, Demixing
 from sottovoce.separation import auto, microphones
+from sottovoce.separation.analysis import SHORTEST_SECONDS, Analysis, Estimate, usual_framing
 from sottovoce.separation.hiss import Hiss
 from sottovoce.separation.separator import Framing, Separator
 
@@ -44,26 +45,16 @@ class Learner:
 
     def learn(self, mixture: Floats) -> Separator:
         offsets, levels, levelled = _levelled(mixture)
-        framing = auto.first_framing(self.rate, len(mixture))
+        framing = usual_framing(self.rate, len(mixture))
         if self.window is not None:
             framing = Framing(self.rate, self.window)
-        if len(mixture) < auto.SHORTEST_SECONDS * self.rate or not levelled.any():
+        if len(mixture) < SHORTEST_SECONDS * self.rate or not levelled.any():
             return self._pass_through(framing, offsets)
         by_source = self.scaling == "minimal-distortion"
         references = range(self.sources) if by_source else [self.microphone]
         microphones.check_signals(levelled, self.sources, references)
 
-        if self.method == "auto":
-            search = auto.Search(levelled, self.rate, self.microphone, self.threads)
-            rough = search.rough_sources(self.sources, self.iterations)
-            if self.window is None:
-                found = search.at_best_window(rough)
-            else:
-                found = search.at_window(rough, self.window)
-        else:
-            spectra = framing.spectra(levelled)
-            demixing = SOLVERS[self.method](spectra, self.sources, self.iterations, self.threads)
-            found = auto.Estimate.of(demixing, framing, spectra, self.microphone, len(mixture))
+        found = self._estimate(levelled, framing)
         order = np.argsort(-np.einsum("tk,tk->k", found.signals, found.signals))
         demixing = found.demixing.reordered(order)
         hiss = None
@@ -74,6 +65,19 @@ class Learner:
         demixing = Demixing(demixing.matrices / levels, self.sources)
         filters = demixing.filters(self.scaling, self.microphone)
         return Separator(filters, found.framing, offsets, hiss)
+
+    def _estimate(self, mixture: Floats, framing: Framing) -> Estimate:
+        if self.method != "auto":
+            analysis = Analysis(mixture, framing)
+            solver = SOLVERS[self.method]
+            demixing = solver(
+                analysis.without_pauses(), self.sources, self.iterations, self.threads
+            )
+            return analysis.estimate(demixing, self.microphone)
+        search = auto.Search(
+            mixture, self.rate, self.sources, self.iterations, self.microphone, self.threads
+        )
+        return search.at_window(self.window) if self.window else search.at_best_window()
 
     def _pass_through(self, framing: Framing, offsets: Floats) -> Separator:
         """With nothing to learn from, the first output is the microphone and the rest silence."""
