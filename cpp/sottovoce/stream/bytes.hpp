@@ -9,12 +9,12 @@ namespace sottovoce::stream {
 
 inline std::uint32_t read_word(const std::byte* from) {
   std::uint32_t word = 0;
-  for (int i = 0; i < 4; ++i) word |= std::to_integer<std::uint32_t>(from[i]) << (8 * i);
+  for (unsigned i = 0; i < 4; ++i) word |= std::to_integer<std::uint32_t>(from[i]) << (8 * i);
   return word;
 }
 
 inline void write_word(std::byte* to, std::uint32_t word) {
-  for (int i = 0; i < 4; ++i) to[i] = static_cast<std::byte>(word >> (8 * i));
+  for (unsigned i = 0; i < 4; ++i) to[i] = static_cast<std::byte>(word >> (8 * i));
 }
 
 inline float read_float(const std::byte* from) {
@@ -32,7 +32,7 @@ struct CrcTable {
   constexpr CrcTable() {
     for (std::uint32_t byte = 0; byte < 256; ++byte) {
       of[byte] = byte;
-      for (int bit = 0; bit < 8; ++bit) of[byte] = (of[byte] >> 1) ^ (of[byte] & 1) * 0xEDB88320;
+      for (int bit = 0; bit < 8; ++bit) of[byte] = (of[byte] >> 1U) ^ (of[byte] & 1U) * 0xEDB88320;
     }
   }
 };
@@ -44,7 +44,8 @@ inline constexpr CrcTable kCrcTable;
 inline std::uint32_t checksum(const std::byte* data, std::size_t size) {
   std::uint32_t crc = ~std::uint32_t{0};
   for (std::size_t i = 0; i < size; ++i) {
-    crc = (crc >> 8) ^ detail::kCrcTable.of[(crc ^ std::to_integer<std::uint32_t>(data[i])) & 0xFF];
+    crc =
+        (crc >> 8U) ^ detail::kCrcTable.of[(crc ^ std::to_integer<std::uint32_t>(data[i])) & 0xFFU];
   }
   return ~crc;
 }

@@ -126,8 +126,8 @@ class Denoiser {
         air_(memory_.queued.array(layout_.hop)),
         last_body_(memory_.queued.array(layout_.hop)),
         output_(memory_.queued.array(layout_.hop)),
-        fingerprint_(static_cast<std::uint32_t>(plan.model.rank) << 21 |
-                     static_cast<std::uint32_t>(plan.rate << 2 | plan.preset)) {}
+        fingerprint_(static_cast<std::uint32_t>(plan.model.rank) << 21U |
+                     static_cast<std::uint32_t>(4 * plan.rate + plan.preset)) {}
 
   /// Gives out as many samples as just came in, and processes the hop if they completed it.
   template <class Sample>

@@ -41,7 +41,7 @@ struct Layout {
         thrifty(preset.thrifty) {}
 
   /// The canceller's spectra keep one bin in this many.
-  constexpr Index coarseness() const { return fft / block; }
+  constexpr Index coarseness() const { return std::max<Index>(fft / block, 1); }
   float bin_hz() const { return static_cast<float>(rate) / static_cast<float>(fft); }
 
   /// The weight of one hop in an average over `seconds`.
