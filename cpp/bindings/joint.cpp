@@ -16,12 +16,15 @@ template <class Real, class Complex = std::complex<Real>>
 void fit(const AnyArray<Complex>& body, const AnyArray<Complex>& air, const AnyArray<Real>& mask,
          const DenseArray<Real>& gain_limit, const DenseArray<Complex>& leak,
          const AnyArray<Real>& templates, Index trained, Index speech, DenseArray<Complex> noise,
-         Index lags, Index neighbour_lags, Index rounds, Index iterations, Index sweeps) {
+         Index lags, Index neighbour_lags, Index rounds, Index iterations, Index sweeps,
+         double least_gain) {
   const joint::Problem<Real> problem{rows_of(body),     rows_of(air),
                                      rows_of(mask),     gain_limit.data(),
                                      leak.data(),       {rows_of(templates), trained, speech},
                                      matrix_view(noise)};
-  without_gil([&] { joint::solve(problem, {{lags, neighbour_lags}, rounds, iterations, sweeps}); });
+  without_gil([&] {
+    joint::solve(problem, {{lags, neighbour_lags}, rounds, iterations, sweeps, least_gain});
+  });
 }
 
 template <class Real>
@@ -29,7 +32,7 @@ void bind_joint(py::module_& module) {
   module.def("joint", &fit<Real>, array_arg("body"), array_arg("air"), array_arg("mask"),
              array_arg("gain_limit"), array_arg("leak"), array_arg("templates"), py::arg("trained"),
              py::arg("speech"), array_arg("noise"), py::arg("lags"), py::arg("neighbour_lags"),
-             py::arg("rounds"), py::arg("iterations"), py::arg("sweeps"));
+             py::arg("rounds"), py::arg("iterations"), py::arg("sweeps"), py::arg("least_gain"));
 }
 
 const Registration kSingle{bind_joint<float>};

@@ -128,7 +128,13 @@ def changing():
     return np.concatenate([piece / piece.std() for piece in pieces])
 
 
+def white():
+    hiss = np.random.default_rng(0).normal(size=10 * RATE)
+    return convolve(hiss, material.response("room_a", 45))
+
+
 NOISES = {
+    "white": white,
     "open air": lambda: material.loudspeaker("kemar", 40),
     "room": lambda: material.loudspeaker("room_a", -30),
     "restaurant": lambda: material.field("restaurant"),
@@ -170,20 +176,29 @@ def test_voiced_sentences(voices, seconds, noise, level, leak, least):
     assert gained.min() > -1
 
 
+@pytest.mark.parametrize("seconds", [2, 8])
+@pytest.mark.parametrize(("level", "leak"), [(10, 0), (10, -10), (20, -10)])
+@pytest.mark.parametrize("noise", ["white", "restaurant", "one talker"])
+def test_a_loud_voice_from_the_first_sample_is_not_harmed(voices, noise, level, leak, seconds):
+    clips = [pair[RATE // 2 :][: seconds * RATE] for pair in voices[1::2]]
+    assert gains(mixed(clips, NOISES[noise](), level, leak)).min() > -1
+
+
 def test_another_wearers_model_does_no_harm(conditions, model):
     scenes = conditions["voiced-fixed5"] + conditions["voiced-real5"]
     assert (scores(scenes, model) - scores(scenes)).min() > -1
 
 
-def test_a_known_path_to_the_air_protects_snatches_of_speech(voices):
+@pytest.mark.slow
+def test_a_known_path_to_the_air_protects_a_single_word(voices):
     worst = []
     for pair in voices:
         first, rest = np.array_split(pair, 2)
-        clips = [rest[start : start + 20000] for start in range(0, len(rest) - 24000, 8000)]
-        scenes = mixed(clips, material.field("restaurant"), 20, -10)
+        clips = [rest[start : start + 12000] for start in range(0, len(rest) - 24000, 8000)]
+        scenes = mixed(clips, material.field("restaurant"), 25, -10)
         models = (
             sv.SpeechModel.train([clip], RATE, iterations=20) for clip in (first[:, 0], first)
         )
         worst.append([gains(scenes, model).min() for model in models])
     body_alone, with_air = np.min(worst, axis=0)
-    assert with_air > max(body_alone, -1)
+    assert with_air > body_alone + 5

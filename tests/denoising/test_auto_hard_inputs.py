@@ -6,11 +6,12 @@ import pytest
 import sottovoce as sv
 from sottovoce import audio
 from sottovoce.denoising.auto import auto
-from sottovoce.evaluation import snr, synthetic
+from sottovoce.evaluation import mix, snr, synthetic, through_body
 
 RATE = 16000
 FAULTY = np.s_[2 * RATE : 5 * RATE]
 INSIDE = np.s_[2 * RATE + 1024 : 5 * RATE - 1024]
+TOUCHED = np.s_[2 * RATE - 1024 : 5 * RATE + 1024]
 
 
 class Scene:
@@ -18,16 +19,17 @@ class Scene:
         (self.body, self.air), self.clean = noisy.T.astype(float), clean
         self.speech = sv.denoise(self.body, self.air, RATE)
 
-    def loss(self, speech, leaving_out=np.s_[:0]):
-        """How many dB ``speech`` is behind the result without the fault."""
-        clean, *results = (np.delete(x, leaving_out) for x in (self.clean, self.speech, speech))
-        return snr(clean, results[0]) - snr(clean, results[1])
+    def loss(self, speech, fault):
+        """How many dB ``speech`` is behind the result for a recording that skips the fault."""
+        whole = self.body, self.air, self.clean, speech
+        body, air, clean, speech = (np.delete(x, fault) for x in whole)
+        return snr(clean, sv.denoise(body, air, RATE)) - snr(clean, speech)
 
 
 @pytest.fixture(scope="module", params=["synthetic", "moving0-0", "voiced-quiet30-0"])
 def scene(request):
     if request.param == "synthetic":
-        return Scene(*synthetic.scene())
+        return Scene(*synthetic.scene(seed=1))  # Not the seed of `rng`, which makes the hiss.
     folder = request.getfixturevalue("shared") / "scenes" / request.param
     return Scene(*(audio.read(folder / name)[0] for name in ("noisy.flac", "clean.flac")))
 
@@ -42,7 +44,7 @@ def replaced_by_hiss(channel, level, rng):
 def test_the_air_channel_dies_and_comes_back(scene, rng, level):
     speech = sv.denoise(scene.body, replaced_by_hiss(scene.air, level, rng), RATE)
     assert snr(scene.body[INSIDE], speech[INSIDE]) > 30
-    assert scene.loss(speech, FAULTY) < 3
+    assert scene.loss(speech, TOUCHED) < 2
 
 
 @pytest.mark.parametrize("level", [0, 1e-4])
@@ -52,7 +54,7 @@ def test_the_body_channel_drops_out(scene, rng, level, air_too):
     air = replaced_by_hiss(scene.air, level, rng) if air_too else scene.air
     speech = sv.denoise(body, air, RATE)
     assert np.abs(speech[INSIDE]).max() <= 2 * np.abs(body[INSIDE]).max()
-    assert scene.loss(speech, FAULTY) < 3
+    assert scene.loss(speech, TOUCHED) < 2
 
 
 @pytest.mark.parametrize("hum", [0, 100])
@@ -72,6 +74,13 @@ def test_a_knock_on_the_air_microphone(scene, rng):
     air = scene.air.copy()
     air[30000:30100] = rng.normal(0, 1000 * air.std(), 100)
     assert scene.loss(sv.denoise(scene.body, air, RATE), np.s_[29000:31100]) < 2
+
+
+def test_a_brief_loud_noise_is_no_knock(rng):
+    clean = synthetic.murmur(11, seed=1)
+    burst = rng.normal(size=len(clean)) * (np.abs(np.arange(len(clean)) / RATE - 5) < 0.4)
+    noisy = mix(clean, through_body(burst, RATE), 10, air_snr=-20, sensor_snr=45).noisy
+    assert snr(clean, sv.denoise(*noisy.T, RATE)) > 15
 
 
 def test_a_clipped_air_channel_still_helps(scene):
@@ -101,7 +110,7 @@ def test_other_rates(scene, rate):
     body, air, clean, speech = (
         audio.resample(x, RATE, rate) for x in (scene.body, scene.air, scene.clean, scene.speech)
     )
-    assert snr(clean, sv.denoise(body, air, rate)) > snr(clean, speech) - 1
+    assert snr(clean, auto(body, air, rate, None)) > snr(clean, speech) - 1
 
 
 def test_noise_is_cancelled_over_the_whole_of_a_wide_band(rng):

@@ -30,7 +30,7 @@ def fit(body, air, schedule=None):
 @pytest.mark.parametrize(
     ("frames", "bins", "trained", "schedule"),
     [
-        (40, 280, 0, Schedule(2, 1)),
+        (40, 280, 0, Schedule(2, 1, least_gain=0.2)),
         (133, 24, 5, Schedule()),
         (3, 8, 1, Schedule(8, 8, 2, 1, 2)),
         (30, 136, 0, Schedule(0, 0, 0)),

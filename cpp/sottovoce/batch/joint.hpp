@@ -23,6 +23,7 @@ struct Options {
   Index rounds = 3;                             ///< refits of the filters under the variances
   Index iterations = 4;                         ///< updates of the variances in each round
   Index sweeps = 6;                             ///< passes over the taps in each refit
+  double least_gain = 0;                        ///< the floor of the Wiener gain
 };
 
 /// Higher strips hold less of a body microphone's power, and get fewer of the taps.
@@ -65,6 +66,7 @@ void solve(const Problem<Real>& problem, const Options& options = {}) {
     variances.iterate(options.iterations);
   }
   const MatrixView<Real> share = variances.speech_share();
+  share.array() = share.array().max(static_cast<Real>(options.least_gain));
   share.cols_in({0, kRumbleBands}).array() = 1;
   filters.noise(share, problem.noise);
 }

@@ -5,12 +5,13 @@ from numpy.typing import NDArray
 
 from sottovoce.checks import Complexes, Floats
 from sottovoce.denoising.speech_model import SpeechModel
-from sottovoce.denoising.voice_guard import VoiceGuard, around, ramp
+from sottovoce.denoising.voice_guard import VoiceGuard, around, phase_agreement, ramp
 from sottovoce.kernels.joint import MAX_LAGS, STRIP, Schedule, Start, joint_noise
 from sottovoce.stft import frame_sizes, istft, stft
 
 MIN_FRAMES = 16  #: With fewer, half a second, nothing can be told from chance.
 KINSHIP = (3.0, 5.0)  #: Noise is removed as the evidence that the channels are related passes this.
+LEAST_GAIN = 0.2  #: Deeper holes take weak speech with them, and leave the rest ringing.
 INFRASONIC_BINS = 3  #: Below 40 Hz a pulse drifts so slowly that any filter seems to predict it.
 
 
@@ -78,11 +79,16 @@ def _both_work(body: Complexes, air: Complexes, frames: NDArray[np.bool_]) -> ND
     near1, near2 = around(p1, np.max), around(p2, np.max)
     dead |= near2 < 1e-3 * near1  # The weak speech in a stretch where the air channel is dead.
     dead |= near1 < 1e-4  # Near silence, against which any noise would seem to rise with speech.
-    knocked = p2 > 30 * np.maximum(p1, 1)  # A tap or a gust that only the air microphone felt.
-    works: NDArray[np.bool_] = ~(dead | knocked)
+    loud = p2 > 30 * np.maximum(p1, 1)
+    if loud.any():
+        # A tap or a gust on the air microphone, unless the body microphone heard it too.
+        rows = np.flatnonzero(frames)[loud]
+        dead |= loud & (phase_agreement(body[rows], air[rows]) < KINSHIP[1])
+    works: NDArray[np.bool_] = ~dead
     return works
 
 
 def _schedule(frames: int) -> Schedule:
     """A tap needs many frames to be worth fitting."""
-    return Schedule(lags=min(max(frames // 25, 1), MAX_LAGS), neighbour_lags=min(frames // 80, 3))
+    lags = min(max(frames // 25, 1), MAX_LAGS)
+    return Schedule(lags, neighbour_lags=min(frames // 80, 3), least_gain=LEAST_GAIN)

@@ -22,17 +22,18 @@ SYLLABLE_FRAMES = 13  #: 0.4 s, which no single vowel outlasts
 PHASE_CHANCE = (1.0, 0.12)  #: the mean and deviation of unrelated channels' phase agreement
 
 # Each pair is the two ends of a ramp, so that no result hangs on one side of a threshold.
-EVIDENCE = (7.0, 8.5)  #: the lift is believed, given its sum with `ECHO_WEIGHT` times the echo
+EVIDENCE = (9.5, 11.0)  #: the lift is put down to the wearer's voice
 BLOCKING_LIFT = (2.0, 5.0)  #: the fit starts with the voice blocked from the air channel
 CEILING_LIFT = (4.5, 7.5)  #: noise is held under a ceiling
 HEADROOM = (22.0, 4.0)  #: how far that ceiling is above the air channel's floor, along that ramp
-FOREIGN = (8.0, 14.0)  #: a frame whose air-to-body ratio is this far above the voice's has none
-LIKENESS = (0.6, 0.85)  #: a model's voice is recognised, which adds `KNOWN_VOICE` to the lift
+FOREIGN = (8.0, 14.0)  #: a stretch whose air-to-body ratio is this far above the voice's has none
+LIKENESS = (0.6, 0.85)  #: a model's voice is recognised
+SHORT_FRAMES = (64.0, 128.0)  #: a block is long enough to need no caution
 
-AUDIBLE = 40.0
-KNOWN_VOICE = 4.0
-ECHO_WEIGHT = 27.0
-CERTAIN_LIFT = 16.0  #: no echo could outweigh this, so none is measured
+CAUTION = 1.5  #: added to the lift of a short block, where a voice may never fall silent
+KNOWN_VOICE = 4.0  #: what recognising the voice adds to the lift
+CERTAIN_LIFT = 15.0  #: only a voice lifts the air channel this far, so no trial fit is made
+AUDIBLE = 40.0  #: frames further than this below the loudest are silence
 #: A pause stays this near the quietest level, and this far below speech, for this many frames.
 PAUSE_SPREAD, PAUSE_DEPTH, PAUSE_FRAMES = 8.0, 12.0, 7
 #: With no pause the floors may be speech, so the noise's gain gets only this share of their ratio.
@@ -56,13 +57,7 @@ class VoiceGuard:
         correlation = _correlation(self._body[2:-2], self._air[2:-2])
         # Overlap and smoothing leave about one cell in four independent.
         by_level = correlation.sum() * np.sqrt(len(self._body) / 4 / len(correlation))
-        y1, y2 = (y[:, VOICE_BINS] for y in self._spectra)
-        cross = y1.conj() * y2
-        turns = cross * (1 / (np.abs(cross) + 1e-20))
-        # Odd and even frames apart, since those that overlap agree by more than chance.
-        agreement = sum(np.mean(np.abs(turns[i::2].sum(axis=0)) ** 2) for i in (0, 1)) / len(turns)
-        by_phase = (agreement - PHASE_CHANCE[0]) / PHASE_CHANCE[1]
-        return float(max(by_level, by_phase))
+        return float(max(by_level, phase_agreement(*self._spectra)))
 
     def lift(self) -> float:
         """How far the air channel is above its mean in the cells that are most clearly speech.
@@ -99,18 +94,21 @@ class VoiceGuard:
     def likeness(self, path: Complexes) -> float:
         """The channels' coherence as a share of a known voice's, at the delay that fits best."""
         known = path[VOICE_BINS]
-        found = coherence(moments(*(y[:, VOICE_BINS] for y in self._spectra)))
-        by_delay = np.fft.fft(self._weights * found * known.conj(), 1024)
+        by_delay = np.fft.fft(self._weights * self._coherence() * known.conj(), 1024)
         # A voice that the air microphone hardly hears has a path of mere chance, like nothing.
         return float(np.abs(by_delay).max() / max(self._weights @ np.abs(known) ** 2, 0.4))
 
     def limits(self, path: Complexes | None) -> Limits:
         """If the voice dominates the air channel, only what outlasts it is noise."""
-        lift = self.lift()
+        lift = self.lift() + CAUTION * (1 - float(ramp(len(self._air), SHORT_FRAMES)))
         known = 0 if path is None else KNOWN_VOICE * float(ramp(self.likeness(path), LIKENESS))
         belief = 1.0
         if BLOCKING_LIFT[0] < lift + known and lift < CERTAIN_LIFT:
-            belief = float(ramp(lift + ECHO_WEIGHT * self.echo(), EVIDENCE))
+            echo = self.echo()
+            # A voice's paths change with each sound, so it is less coherent than a loud source.
+            incoherence = 1 - np.abs(self._coherence()).mean()
+            belief = float(ramp(lift + 12 * echo + 15 * incoherence, EVIDENCE))
+            lift += 3 * echo
         leak = self._leak() * ramp(belief * lift, BLOCKING_LIFT)
         lift = belief * (lift + known)
         if lift <= CEILING_LIFT[0]:
@@ -138,6 +136,9 @@ class VoiceGuard:
         quiet[[0, -1]] = False
         return around(around(quiet, np.min, PAUSE_FRAMES), np.max, PAUSE_FRAMES) > 0
 
+    def _coherence(self) -> Complexes:
+        return coherence(moments(*(y[:, VOICE_BINS] for y in self._spectra)))
+
     def _leak(self) -> Complexes:
         """air / body by least squares on the clearest cells."""
         clearest = (np.take_along_axis(y[:, VOICE_BINS], self._clearest, 0) for y in self._spectra)
@@ -154,6 +155,15 @@ class VoiceGuard:
         excess = ratio - np.quantile(ratio, 0.25, weights=loudness, method="inverted_cdf")
         # An open vowel can be as foreign as noise, but not for as long: level the short peaks.
         return around(around(excess, np.min), np.max)
+
+
+def phase_agreement(body: Complexes, air: Complexes) -> float:
+    """How steady the phase between the channels is, in standard deviations of chance."""
+    cross = body[:, VOICE_BINS].conj() * air[:, VOICE_BINS]
+    turns = cross * (1 / (np.abs(cross) + 1e-20))
+    # Odd and even frames apart, since those that overlap agree by more than chance.
+    agreement = sum(np.mean(np.abs(turns[i::2].sum(axis=0)) ** 2) for i in (0, 1)) / len(turns)
+    return float((agreement - PHASE_CHANCE[0]) / PHASE_CHANCE[1])
 
 
 def ramp(value: Floats | float, ends: tuple[float, float]) -> Floats:

@@ -84,6 +84,7 @@ class Schedule:
     rounds: int = 3  #: refits of the filters under the variances
     iterations: int = 4  #: updates of the variances in each round
     sweeps: int = 6  #: passes over the taps in each refit
+    least_gain: float = 0  #: the floor of the Wiener gain
 
     def __post_init__(self) -> None:
         checks.whole(self.lags, "lags", 0, MAX_LAGS)

@@ -34,7 +34,7 @@ def joint_noise(
         sides = schedule.neighbour_lags if done else 0
         e = canceller.refit(mask * z, spread(model.variance), schedule.lags, sides)
         model.iterate(power(e), power(z, limits.mask), schedule.iterations)
-    share = model.speech / model.variance
+    share = np.maximum(model.speech / model.variance, schedule.least_gain)
     share[:, :5] = 1
     noise: Complexes = y - spread(share) * e
     return noise
