@@ -35,7 +35,7 @@ def auto(body: Floats, air: Floats, rate: int, model: SpeechModel | None) -> Flo
         return body.copy()
     limits = guard.limits(None if model is None else model.air_path_at(rate, window))
     trained = None if model is None else model.templates_at(rate, window, compact=True)[:bins]
-    noise = joint_noise(y1, y2, limits, Start.seeded(bins, trained), _schedule(len(y1)))
+    noise = joint_noise(y1, y2, limits, Start.seeded(bins, trained), _schedule(limits.mask))
 
     noise[:, :INFRASONIC_BINS] = 0
     spectra.fill(0)
@@ -88,7 +88,9 @@ def _both_work(body: Complexes, air: Complexes, frames: NDArray[np.bool_]) -> ND
     return works
 
 
-def _schedule(frames: int) -> Schedule:
-    """A tap needs many frames to be worth fitting."""
+def _schedule(mask: Floats) -> Schedule:
+    """A tap needs many frames to be worth fitting, and a reference that is mostly unmasked."""
+    unmasked = mask[:, :64].mean()  # Up to 1 kHz.
+    frames = len(mask) if unmasked > 0.8 else min(len(mask), 75)
     lags = min(max(frames // 25, 1), MAX_LAGS)
     return Schedule(lags, neighbour_lags=min(frames // 80, 3), least_gain=LEAST_GAIN)
