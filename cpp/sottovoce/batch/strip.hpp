@@ -162,6 +162,8 @@ class Strip {
 
   SOTTOVOCE_FLATTEN void gather(StridedView<const std::complex<Real>> spectrum, Index channel) {
     in_pieces({0, frames_}, kLanes<Real>, [&](Range frames) {
+      const Index later = std::min(bins_.end() + kLanes<Real>, spectrum.cols - 1);
+      for (Index t = frames.first; t < frames.end(); ++t) fetch_for_later(&spectrum(t, later));
       for (Index lane = 0; lane < bins_.size; ++lane) {
         const std::complex<Real>* first = &spectrum(frames.first, bins_.first + lane);
         // A constant count lets the compiler keep whole vectors in registers.

@@ -7,6 +7,13 @@
 
 namespace sottovoce::bss {
 
+/// Into the second-level cache, so as not to push out the bin in hand.
+EIGEN_ALWAYS_INLINE void fetch_for_later([[maybe_unused]] const void* address) {
+#ifdef __GNUC__
+  __builtin_prefetch(address, 0, 2);
+#endif
+}
+
 /// Where the powers of the first few outputs go. By default, nowhere.
 template <class Real>
 struct PowerSink {
@@ -93,7 +100,7 @@ EIGEN_DONT_INLINE SOTTOVOCE_FLATTEN void transform(const SmallMatrix<Real>& matr
     SOTTOVOCE_UNROLL
     for (int c = 0; c < Channels; ++c) y[c] = outputs(t, c);
     for (int r = 0; r < Channels; ++r) {
-      Eigen::internal::prefetch(upcoming + t * Channels + r);
+      fetch_for_later(upcoming + t * Channels + r);
       Complex<Real> sum = entries[r][0] * y[0];
       SOTTOVOCE_UNROLL
       for (int c = 1; c < Channels; ++c) sum.add_product(entries[r][c], y[c]);

@@ -24,7 +24,13 @@ EIGEN_ALWAYS_INLINE void with_precisions(const Model<Real, 1> model, const Use& 
         for (int r = 0; r < kRows; ++r) x[r] += model.activations(first + r, k) * w;
       }
       SOTTOVOCE_UNROLL
-      for (int r = 0; r < kRows; ++r) x[r] = x[r].inverse();
+      for (int r = 1; r < kRows; r += 2) {  // One division serves two rows.
+        const Vector<Real> both = (x[r - 1] * x[r]).inverse();
+        const Vector<Real> second = both * x[r - 1];
+        x[r - 1] = both * x[r];
+        x[r] = second;
+      }
+      if (kRows % 2 == 1) x[kRows - 1] = x[kRows - 1].inverse();
       use(first, col, x);
     }
   });
