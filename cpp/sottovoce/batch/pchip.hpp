@@ -19,7 +19,7 @@ struct Problem {
 namespace detail {
 
 inline constexpr Index kTaskCurves = 64;
-inline constexpr Index kTaskQueries = 1 << 15;
+inline constexpr Index kTaskQueries = 32768;
 
 template <class Real>
 bool all_finite(const Real* values, Index count) {

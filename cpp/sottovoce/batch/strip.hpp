@@ -44,7 +44,7 @@ TensorView<Real> for_all_lanes(Buffer<Real>& buffer) {
   return view;
 }
 
-/// A vector of bins: their demixing matrices, and the outputs that those give.
+/// A vector of bins: their demixing matrices, a bin to a lane, and each bin's present outputs.
 template <class Real>
 class Strip {
  public:
@@ -128,8 +128,9 @@ class Strip {
   Index rows() const { return divide_up(frames_, kLanes<Real>); }
 
   void improve(const SmallMatrix<Real>& change, PowerSink<Real> sink) {
-    for (Index lane = 0; lane < bins_.size; ++lane)
+    for (Index lane = 0; lane < bins_.size; ++lane) {
       transform(change, lane, outputs(lane), sink, outputs(lane + kLanes<Real>).data);
+    }
     demixing_ = change * demixing_;
   }
 
@@ -181,7 +182,7 @@ class Strip {
     const Matrix<Real> y = outputs(lane);
     Vec peak = Vec::Zero();
     for (Index t = 0; t < y.rows; ++t) peak = peak.max(y(t, channel).size());
-    if (peak.maxCoeff() == 0) return 1;
+    if (peak.maxCoeff() < Real(1e8) * std::numeric_limits<Real>::min()) return 1;  // Silent.
     Vec gain = Vec::Constant(1 / peak.maxCoeff());
     Vec energy = Vec::Zero();
     for (Index t = 0; t < y.rows; ++t) energy += (y(t, channel) * gain).power();

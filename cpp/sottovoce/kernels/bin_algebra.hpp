@@ -98,8 +98,9 @@ void scale_row(Matrix<Real> matrix, Index row, const Complex<Real>& factor) {
 /// b ← a⁻¹ b, by Gaussian elimination with pivoting in each lane. It destroys `a`.
 template <class Real>
 EIGEN_DONT_INLINE SOTTOVOCE_FLATTEN void solve(Matrix<Real> a, Matrix<Real> b) {
-  const auto subtract = [](Matrix<Real> m, Index row, const Complex<Real> factor, Index from) {
-    for (Index c = 0; c < m.cols; ++c) m(row, c).add_product(-factor, m(from, c));
+  const auto subtract = [](Matrix<Real> m, Index row, const Complex<Real>& factor, Index from) {
+    const Complex<Real> negated = -factor;
+    for (Index c = 0; c < m.cols; ++c) m(row, c).add_product(negated, m(from, c));
   };
   for (Index i = 0; i < a.rows; ++i) {
     const Matrix<Real> rest = a.cols_in({i + 1, a.cols - i - 1});

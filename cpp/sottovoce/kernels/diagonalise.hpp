@@ -38,11 +38,11 @@ struct Rotation {
 
  private:
   EIGEN_ALWAYS_INLINE void mix(Complex<Real>& first, Complex<Real>& second) const {
-    Complex<Real> new_first = ii * first;
-    new_first.add_product(ij, second);
+    const Complex<Real> old_first = first;
+    first = ii * first;
+    first.add_product(ij, second);
     second = jj * second;
-    second.add_product(ji, first);
-    first = new_first;
+    second.add_product(ji, old_first);
   }
 };
 

@@ -12,8 +12,8 @@ namespace sottovoce::bss {
 inline constexpr double kQuietCell = 3e-4;
 
 /// Turns one bin's `powers`, (source, frame), into envelopes: each source's share of the power,
-/// less its mean, at unit energy in all. A share means nothing in a pause, so each frame counts by its
-/// `activity`, from 0 to 1. Columns must be padded with zeros.
+/// less its mean, at unit energy in all. A share means nothing in a pause, so each frame counts by
+/// its `activity`, from 0 to 1. Columns must be padded with zeros.
 template <class Real>
 SOTTOVOCE_FLATTEN void to_envelopes(MatrixView<Real> powers, Index frames,
                                     MatrixView<const Real> activity, MatrixView<Real> scratch) {
@@ -44,21 +44,23 @@ using Order = std::array<Index, kMaxChannels>;
 /// The order with the highest Σ_k scores(order[k], k), by dynamic programming over subsets.
 template <class Real>
 Order best_order(MatrixView<const Real> scores) {
-  Real best[1 << kMaxChannels];  // for each set of outputs, put in the first places
-  Index last[1 << kMaxChannels];
-  const unsigned all = (1U << scores.rows) - 1;
+  constexpr unsigned kSets = 1U << unsigned{kMaxChannels};
+  Real best[kSets];  // for each set of outputs, put in the first places
+  unsigned last[kSets];
+  const auto size = static_cast<unsigned>(scores.rows);
+  const unsigned all = (1U << size) - 1;
   best[0] = 0;
   for (unsigned set = 1; set <= all; ++set) {
     const auto place = static_cast<Index>(std::bitset<kMaxChannels>(set).count()) - 1;
-    last[set] = -1;
-    for (Index output = scores.rows - 1; output >= 0; --output) {
+    last[set] = size;
+    for (unsigned output = size; output-- > 0;) {  // Downwards, so that a tie changes nothing.
       if ((set >> output & 1U) == 0) continue;
       const Real score = best[set ^ (1U << output)] + scores(output, place);
-      if (last[set] < 0 || score > best[set]) best[set] = score, last[set] = output;
+      if (last[set] == size || score > best[set]) best[set] = score, last[set] = output;
     }
   }
   Order order{};
-  for (unsigned set = all, place = scores.rows; set != 0; set ^= 1U << last[set]) {
+  for (unsigned set = all, place = size; set != 0; set ^= 1U << last[set]) {
     order[--place] = last[set];
   }
   return order;

@@ -2,7 +2,7 @@
 //
 //   V_k = mean(x xᴴ / r_k)        w_k ← (W V_k)⁻¹ e_k, scaled to w_kᴴ V_k w_k = 1
 //
-// The steps here take the present outputs y = W x in place of x, and find the matrix that improves
+// The solvers take the present outputs y = W x in place of x, and find the matrix that improves
 // them. That is the same update, but its covariances are nearly diagonal, so a source that lies
 // 60 dB under another is not lost to rounding in float32.
 #pragma once
