@@ -135,3 +135,13 @@ def test_odd_signals_stay_finite_and_gain_no_power(seed):
     body, air = mixing @ sources
     speech = sv.denoise(body, np.roll(air, 1), rate)
     assert speech.std() < 1.1 * body.std()
+
+
+@pytest.mark.parametrize("seconds", [0.6, 0.8])
+def test_a_single_word_is_never_taken_for_noise(shared, rng, seconds):
+    for path in audio.find([shared / "data" / "throat"]):
+        pair, rate = audio.read(path)
+        length = round(seconds * rate)
+        for start in rng.integers(len(pair) - length, size=8):
+            body, air = pair[start : start + length].T
+            assert snr(body, sv.denoise(body, air, rate)) > 25
