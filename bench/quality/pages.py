@@ -28,7 +28,7 @@ def claims(rows):
 
 
 def figure(name, plot, description):
-    """Save SVG text or a matplotlib figure in docs/figures, and return the Markdown that shows it."""
+    """Save SVG text or a matplotlib figure in docs/figures, and return Markdown that shows it."""
     path = DOCS / "figures" / f"{name}.{'svg' if isinstance(plot, str) else 'png'}"
     path.parent.mkdir(exist_ok=True)
     if isinstance(plot, str):

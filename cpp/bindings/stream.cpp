@@ -18,7 +18,8 @@ void check(sottovoce_status status) {
 /// A denoiser and the memory that it lives in.
 class Stream {
  public:
-  Stream(int rate, int preset, std::string_view model) {
+  Stream(int rate, int preset, const py::bytes& model_file) {
+    const std::string_view model = model_file;
     stream::Plan plan;
     check(plan.read({rate, preset, model.empty() ? nullptr : model.data(), model.size()}));
     memory_.resize(Denoiser::size(plan));
@@ -38,7 +39,8 @@ class Stream {
                            samples + piece.first, piece.size);
       });
     });
-    return denoiser_->has_identical_channels() ? stream::describe(SOTTOVOCE_IDENTICAL_CHANNELS) : "";
+    return denoiser_->has_identical_channels() ? stream::describe(SOTTOVOCE_IDENTICAL_CHANNELS)
+                                               : "";
   }
 
   void flush(DenseArray<float> out) { denoiser_->flush(out.mutable_data()); }
@@ -57,7 +59,8 @@ class Stream {
     return saved;
   }
 
-  void restore(std::string_view saved, bool everything) {
+  void restore(const py::bytes& state, bool everything) {
+    const std::string_view saved = state;
     check(SavedState::restore(*denoiser_, extent(everything),
                               reinterpret_cast<const std::byte*>(saved.data()), saved.size()));
   }
@@ -73,7 +76,7 @@ class Stream {
 
 void bind_stream(py::module_& module) {
   py::class_<Stream>(module, "Stream", py::module_local())
-      .def(py::init<int, int, std::string_view>())
+      .def(py::init<int, int, const py::bytes&>())
       .def("process", &Stream::process, array_arg("body"), array_arg("air"), array_arg("out"))
       .def("flush", &Stream::flush, array_arg("out"))
       .def("reset", &Stream::reset)

@@ -3,7 +3,7 @@
 import os
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any
+from typing import TYPE_CHECKING
 
 _LEVELS = import_module(f"{__name__}._cpu").LEVELS
 
@@ -16,4 +16,9 @@ if INSTRUCTION_SET not in AVAILABLE:
         f"SOTTOVOCE_ISA is {INSTRUCTION_SET!r}, but this machine runs only {', '.join(AVAILABLE)}."
     )
 
-native: Any = import_module(f"{__name__}._{INSTRUCTION_SET}")
+if TYPE_CHECKING:
+    from sottovoce._native import _baseline
+
+    native = _baseline
+else:
+    native = import_module(f"{__name__}._{INSTRUCTION_SET}")

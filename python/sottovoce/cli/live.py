@@ -131,7 +131,8 @@ def command(
     except sounddevice.PortAudioError as error:
         raise ValueError(f"{error.args[0]}. Try another --rate or device. {advice}") from None
     hint = " A larger --buffer may prevent them." if monitor.dropouts else ""
-    click.echo(f"\nDenoised {monitor.samples / rate:.1f} s. Dropouts: {monitor.dropouts}.{hint}", err=True)
+    summary = f"Denoised {monitor.samples / rate:.1f} s. Dropouts: {monitor.dropouts}.{hint}"
+    click.echo(f"\n{summary}", err=True)
     if failed:
         raise OSError("The audio device stopped. Check that it is still connected.")
 

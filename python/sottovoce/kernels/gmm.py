@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from sottovoce import checks
 from sottovoce._native import native
@@ -109,7 +109,7 @@ def fit_gmm(
         candidates = 2 + int(math.log(components))
         chances = np.random.default_rng(seed).random((restarts, components, candidates))
 
-    def fit(draws: Floats) -> tuple[float, GmmFit]:
+    def fit(draws: NDArray[np.float64]) -> tuple[float, GmmFit]:
         mixture = _mixture(data, components, weights, means, variances)
         loss = native.fit_gmm(data, *mixture, draws, *run, checks.threads(threads))
         return loss[-1], GmmFit(*mixture, loss[1:])

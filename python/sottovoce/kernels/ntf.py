@@ -134,10 +134,8 @@ def is_ntf(
     speech_rank = checks.whole(speech.shape[1], "The number of speech templates", 1, MAX_RANK)
     noise_rank = (noise.shape[1] or 20) if noise_rank is None else noise_rank
     rank = speech_rank + checks.whole(noise_rank, "noise_rank", max(noise.shape[1], 1), MAX_RANK)
-    masks = (
-        np.array(_broadcast(frozen_gains, (channels, 2), "frozen_gains"), bool, order="C"),
-        _mask(frozen_templates, speech_rank, rank, "frozen_templates"),
-    )
+    held = _broadcast(frozen_gains, (channels, 2), "frozen_gains").astype(np.bool_, "C")
+    mask = _mask(frozen_templates, speech_rank, rank, "frozen_templates")
 
     rows = _activations(activations, rank, frames)
     w, h = start_factors(powers[0], rank, np.hstack([speech, noise]), rows, seed)
@@ -147,7 +145,7 @@ def is_ntf(
         gains = np.stack([body_only, spectra / spectra[0]], axis=1)
     gains = _broadcast(gains, (channels, 2, bins), "gains")
     a = checks.non_negative_array(gains, "gains", "channels, 2, bins").astype(powers.dtype, "C")
-    loss = native.is_ntf(powers.swapaxes(1, 2), a, w, h, speech_rank, *masks, *run, progress)
+    loss = native.is_ntf(powers.swapaxes(1, 2), a, w, h, speech_rank, held, mask, *run, progress)
     return NtfFit(w.T, h.T, loss, a, speech_rank)
 
 

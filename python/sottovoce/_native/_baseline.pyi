@@ -1,0 +1,304 @@
+# Written by .ci/run stubs. The module of each instruction set has these functions.
+from __future__ import annotations
+
+import typing
+
+import numpy
+import numpy.typing
+
+__all__: list[str] = [
+    "Stream",
+    "auxiva",
+    "fit_gmm",
+    "guided_ica",
+    "ilrma",
+    "is_nmf",
+    "is_ntf",
+    "joint",
+    "order_bins",
+    "pchip",
+    "pham_ica",
+    "project_back",
+    "score_gmm",
+    "semi_bss",
+]
+
+class Stream:
+    def __init__(self, arg0: int, arg1: int, arg2: bytes) -> None: ...
+    def flush(self, out: numpy.typing.NDArray[numpy.float32]) -> None: ...
+    def latency(self) -> int: ...
+    def process(
+        self,
+        body: numpy.typing.NDArray[numpy.float32],
+        air: numpy.typing.NDArray[numpy.float32],
+        out: numpy.typing.NDArray[numpy.float32],
+    ) -> str: ...
+    def reset(self) -> None: ...
+    def restore(self, arg0: bytes, arg1: bool) -> None: ...
+    def save(self, arg0: bool) -> bytes: ...
+    def set(self, arg0: bool, arg1: bool, arg2: float) -> None: ...
+
+@typing.overload
+def auxiva(
+    spectra: numpy.typing.NDArray[numpy.complex64],
+    demixing: numpy.typing.NDArray[numpy.complex64],
+    iterations: int,
+    threads: int,
+    sources: int,
+) -> None: ...
+@typing.overload
+def auxiva(
+    spectra: numpy.typing.NDArray[numpy.complex128],
+    demixing: numpy.typing.NDArray[numpy.complex128],
+    iterations: int,
+    threads: int,
+    sources: int,
+) -> None: ...
+@typing.overload
+def fit_gmm(
+    points: numpy.typing.NDArray[numpy.float32],
+    weights: numpy.typing.NDArray[numpy.float32],
+    means: numpy.typing.NDArray[numpy.float32],
+    variances: numpy.typing.NDArray[numpy.float32],
+    chances: numpy.typing.NDArray[numpy.float64],
+    iterations: int,
+    tolerance: float,
+    variance_floor: float,
+    threads: int,
+) -> numpy.typing.NDArray[numpy.float64]: ...
+@typing.overload
+def fit_gmm(
+    points: numpy.typing.NDArray[numpy.float64],
+    weights: numpy.typing.NDArray[numpy.float64],
+    means: numpy.typing.NDArray[numpy.float64],
+    variances: numpy.typing.NDArray[numpy.float64],
+    chances: numpy.typing.NDArray[numpy.float64],
+    iterations: int,
+    tolerance: float,
+    variance_floor: float,
+    threads: int,
+) -> numpy.typing.NDArray[numpy.float64]: ...
+@typing.overload
+def guided_ica(
+    spectra: numpy.typing.NDArray[numpy.complex64],
+    demixing: numpy.typing.NDArray[numpy.complex64],
+    iterations: int,
+    threads: int,
+    guides: numpy.typing.NDArray[numpy.float32],
+    spread: int,
+) -> None: ...
+@typing.overload
+def guided_ica(
+    spectra: numpy.typing.NDArray[numpy.complex128],
+    demixing: numpy.typing.NDArray[numpy.complex128],
+    iterations: int,
+    threads: int,
+    guides: numpy.typing.NDArray[numpy.float64],
+    spread: int,
+) -> None: ...
+@typing.overload
+def ilrma(
+    spectra: numpy.typing.NDArray[numpy.complex64],
+    demixing: numpy.typing.NDArray[numpy.complex64],
+    iterations: int,
+    threads: int,
+    templates: numpy.typing.NDArray[numpy.float32],
+    activations: numpy.typing.NDArray[numpy.float32],
+) -> None: ...
+@typing.overload
+def ilrma(
+    spectra: numpy.typing.NDArray[numpy.complex128],
+    demixing: numpy.typing.NDArray[numpy.complex128],
+    iterations: int,
+    threads: int,
+    templates: numpy.typing.NDArray[numpy.float64],
+    activations: numpy.typing.NDArray[numpy.float64],
+) -> None: ...
+@typing.overload
+def is_nmf(
+    power: numpy.typing.NDArray[numpy.float32],
+    templates: numpy.typing.NDArray[numpy.float32],
+    activations: numpy.typing.NDArray[numpy.float32],
+    frozen: numpy.typing.NDArray[numpy.bool],
+    iterations: int,
+    tolerance: float,
+    threads: int,
+    fast: bool,
+    progress: typing.Any,
+) -> numpy.typing.NDArray[numpy.float64]: ...
+@typing.overload
+def is_nmf(
+    power: numpy.typing.NDArray[numpy.float64],
+    templates: numpy.typing.NDArray[numpy.float64],
+    activations: numpy.typing.NDArray[numpy.float64],
+    frozen: numpy.typing.NDArray[numpy.bool],
+    iterations: int,
+    tolerance: float,
+    threads: int,
+    fast: bool,
+    progress: typing.Any,
+) -> numpy.typing.NDArray[numpy.float64]: ...
+@typing.overload
+def is_ntf(
+    powers: numpy.typing.NDArray[numpy.float32],
+    gains: numpy.typing.NDArray[numpy.float32],
+    templates: numpy.typing.NDArray[numpy.float32],
+    activations: numpy.typing.NDArray[numpy.float32],
+    speech_rank: int,
+    frozen_gains: numpy.typing.NDArray[numpy.bool],
+    frozen_templates: numpy.typing.NDArray[numpy.bool],
+    iterations: int,
+    tolerance: float,
+    threads: int,
+    fast: bool,
+    progress: typing.Any,
+) -> numpy.typing.NDArray[numpy.float64]: ...
+@typing.overload
+def is_ntf(
+    powers: numpy.typing.NDArray[numpy.float64],
+    gains: numpy.typing.NDArray[numpy.float64],
+    templates: numpy.typing.NDArray[numpy.float64],
+    activations: numpy.typing.NDArray[numpy.float64],
+    speech_rank: int,
+    frozen_gains: numpy.typing.NDArray[numpy.bool],
+    frozen_templates: numpy.typing.NDArray[numpy.bool],
+    iterations: int,
+    tolerance: float,
+    threads: int,
+    fast: bool,
+    progress: typing.Any,
+) -> numpy.typing.NDArray[numpy.float64]: ...
+@typing.overload
+def joint(
+    body: numpy.typing.NDArray[numpy.complex64],
+    air: numpy.typing.NDArray[numpy.complex64],
+    mask: numpy.typing.NDArray[numpy.float32],
+    gain_limit: numpy.typing.NDArray[numpy.float32],
+    leak: numpy.typing.NDArray[numpy.complex64],
+    templates: numpy.typing.NDArray[numpy.float32],
+    trained: int,
+    speech: int,
+    noise: numpy.typing.NDArray[numpy.complex64],
+    lags: int,
+    neighbour_lags: int,
+    rounds: int,
+    iterations: int,
+    sweeps: int,
+    least_gain: float,
+) -> None: ...
+@typing.overload
+def joint(
+    body: numpy.typing.NDArray[numpy.complex128],
+    air: numpy.typing.NDArray[numpy.complex128],
+    mask: numpy.typing.NDArray[numpy.float64],
+    gain_limit: numpy.typing.NDArray[numpy.float64],
+    leak: numpy.typing.NDArray[numpy.complex128],
+    templates: numpy.typing.NDArray[numpy.float64],
+    trained: int,
+    speech: int,
+    noise: numpy.typing.NDArray[numpy.complex128],
+    lags: int,
+    neighbour_lags: int,
+    rounds: int,
+    iterations: int,
+    sweeps: int,
+    least_gain: float,
+) -> None: ...
+@typing.overload
+def order_bins(
+    spectra: numpy.typing.NDArray[numpy.complex64],
+    order: numpy.typing.NDArray[numpy.int64],
+    threads: int,
+) -> None: ...
+@typing.overload
+def order_bins(
+    spectra: numpy.typing.NDArray[numpy.complex128],
+    order: numpy.typing.NDArray[numpy.int64],
+    threads: int,
+) -> None: ...
+@typing.overload
+def pchip(
+    knots: numpy.typing.NDArray[numpy.float64],
+    curves: numpy.typing.NDArray[numpy.float64],
+    queries: numpy.typing.NDArray[numpy.float64],
+    values: numpy.typing.NDArray[numpy.float64],
+    outside: int,
+    threads: int,
+) -> bool: ...
+@typing.overload
+def pchip(
+    knots: numpy.typing.NDArray[numpy.float32],
+    curves: numpy.typing.NDArray[numpy.float32],
+    queries: numpy.typing.NDArray[numpy.float32],
+    values: numpy.typing.NDArray[numpy.float32],
+    outside: int,
+    threads: int,
+) -> bool: ...
+@typing.overload
+def pham_ica(
+    spectra: numpy.typing.NDArray[numpy.complex64],
+    demixing: numpy.typing.NDArray[numpy.complex64],
+    iterations: int,
+    threads: int,
+    sources: int,
+    block: int,
+) -> None: ...
+@typing.overload
+def pham_ica(
+    spectra: numpy.typing.NDArray[numpy.complex128],
+    demixing: numpy.typing.NDArray[numpy.complex128],
+    iterations: int,
+    threads: int,
+    sources: int,
+    block: int,
+) -> None: ...
+@typing.overload
+def project_back(
+    demixing: numpy.typing.NDArray[numpy.complex64],
+    microphones: numpy.typing.NDArray[numpy.int64],
+    threads: int,
+) -> None: ...
+@typing.overload
+def project_back(
+    demixing: numpy.typing.NDArray[numpy.complex128],
+    microphones: numpy.typing.NDArray[numpy.int64],
+    threads: int,
+) -> None: ...
+@typing.overload
+def score_gmm(
+    points: numpy.typing.NDArray[numpy.float32],
+    weights: numpy.typing.NDArray[numpy.float32],
+    means: numpy.typing.NDArray[numpy.float32],
+    variances: numpy.typing.NDArray[numpy.float32],
+    log_likelihoods: numpy.typing.NDArray[numpy.float32],
+    posteriors: numpy.typing.NDArray[numpy.float32],
+    threads: int,
+) -> None: ...
+@typing.overload
+def score_gmm(
+    points: numpy.typing.NDArray[numpy.float64],
+    weights: numpy.typing.NDArray[numpy.float64],
+    means: numpy.typing.NDArray[numpy.float64],
+    variances: numpy.typing.NDArray[numpy.float64],
+    log_likelihoods: numpy.typing.NDArray[numpy.float64],
+    posteriors: numpy.typing.NDArray[numpy.float64],
+    threads: int,
+) -> None: ...
+@typing.overload
+def semi_bss(
+    spectra: numpy.typing.NDArray[numpy.complex64],
+    speech: numpy.typing.NDArray[numpy.complex64],
+    demixing: numpy.typing.NDArray[numpy.complex64],
+    iterations: int,
+    step: float,
+    threads: int,
+) -> None: ...
+@typing.overload
+def semi_bss(
+    spectra: numpy.typing.NDArray[numpy.complex128],
+    speech: numpy.typing.NDArray[numpy.complex128],
+    demixing: numpy.typing.NDArray[numpy.complex128],
+    iterations: int,
+    step: float,
+    threads: int,
+) -> None: ...
