@@ -55,6 +55,5 @@ class Judge:
                 f"{match.correlation:.2f}, and in {match.seconds:.1f} s it must reach "
                 f"{needed:.2f}. Check that this person speaks in the recording, that the model is "
                 "theirs, and that sound and video are within 200 ms of each other."
-                + " Give 8 s or more if you can."
-                * (match.seconds < 6)
+                + (" Give 8 s or more if you can." if match.seconds < 6 else "")
             )
