@@ -14,24 +14,21 @@ class Background {
   Background(const Layout& layout, Memory& memory)
       : layout_(layout),
         state_(memory.learned.take<State>()),
-        level_(memory.learned.array(layout.bins)),
-        minima_(memory.learned.matrix(kSpans, layout.bins)),
+        body_(layout, memory),
+        air_(layout, memory),
         ratios_(memory.learned.matrix(kSpans, layout.bins)),
-        floor_(memory.learned.array(layout.bins)),
         coupling_(memory.learned.array(layout.bins)) {}
 
-  void start(const Array& body) {
-    level_ = floor_ = body;
-    for (Index span = 0; span < kSpans; ++span) row(minima_, span) = body;
+  void start(const Array& body, const Array& air) {
+    body_.start(body);
+    air_.start(air);
     coupling_.setOnes();
   }
 
-  void track_floor(const Array& body) {
-    level_ += layout_.step(kLevelSeconds) * (body - level_);
-    if (state_->minima.turn(layout_)) row(minima_, state_->minima.span()) = level_;
-    Array minimum = row(minima_, state_->minima.span());
-    minimum = minimum.min(level_);
-    floor_ = row(minima_, 0).min(row(minima_, 1)).min(row(minima_, 2)).min(row(minima_, 3));
+  void track_floors(const Array& body, const Array& air) {
+    const bool turned = state_->minima.turn(layout_);
+    body_.track(body, layout_.step(kLevelSeconds), state_->minima.span(), turned);
+    air_.track(air, layout_.step(kLevelSeconds), state_->minima.span(), turned);
   }
 
   void track_coupling(const Array& body, const Array& air) {
@@ -45,8 +42,9 @@ class Background {
     coupling_ = coupling_.max(1 / kWidestCoupling).min(kWidestCoupling);
   }
 
-  /// The body channel's least power.
-  const Array& floor() const { return floor_; }
+  /// Each channel's least power.
+  const Array& body_floor() const { return body_.floor; }
+  const Array& air_floor() const { return air_.floor; }
 
   /// The noise's power in the body channel over that in the air. Speech raises that ratio, so this
   /// is its harmonic mean, which the pauses decide.
@@ -72,6 +70,29 @@ class Background {
       return true;
     }
   };
+  struct Floor {
+    Floor(const Layout& layout, Memory& memory)
+        : level(memory.learned.array(layout.bins)),
+          minima(memory.learned.matrix(kSpans, layout.bins)),
+          floor(memory.learned.array(layout.bins)) {}
+
+    EIGEN_DONT_INLINE void start(const Array& power) {
+      level = floor = power;
+      for (Index span = 0; span < kSpans; ++span) row(minima, span) = power;
+    }
+
+    EIGEN_DONT_INLINE void track(const Array& power, float step, Index span, bool fresh) {
+      level += step * (power - level);
+      Array minimum = row(minima, span);
+      if (fresh) minimum = level;
+      minimum = minimum.min(level);
+      floor = row(minima, 0).min(row(minima, 1)).min(row(minima, 2)).min(row(minima, 3));
+    }
+
+    Array level;
+    MatrixView<float> minima;
+    Array floor;
+  };
   struct State {
     Clock minima, ratios;
     float counts[kSpans];
@@ -79,10 +100,9 @@ class Background {
 
   const Layout& layout_;
   State* state_;
-  Array level_;
-  MatrixView<float> minima_;
+  Floor body_;
+  Floor air_;
   MatrixView<float> ratios_;
-  Array floor_;
   Array coupling_;
 };
 

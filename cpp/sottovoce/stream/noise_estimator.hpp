@@ -3,6 +3,7 @@
 //   body ─────────────────┬─ subtract ── Wiener gain ──▶ speech; the rest is the noise
 //   air ──── Canceller ── Agreement        Suppressor
 //        └── VoiceGuard: gates the prediction and the air's power, and holds back learning
+//            Voicing: tells it of a voice that dominates both channels
 #pragma once
 
 #include "sottovoce/stream/agreement.hpp"
@@ -12,6 +13,7 @@
 #include "sottovoce/stream/suppressor.hpp"
 #include "sottovoce/stream/templates.hpp"
 #include "sottovoce/stream/voice_guard.hpp"
+#include "sottovoce/stream/voicing.hpp"
 #include "sottovoce/stream/warm_up.hpp"
 
 namespace sottovoce::stream {
@@ -27,6 +29,7 @@ class NoiseEstimator {
         air_(layout, memory),
         framing_(layout, fft_work_, memory),
         warm_up_(layout, memory),
+        voicing_(layout, memory),
         background_(layout, memory),
         guard_(layout, memory),
         canceller_(layout, fft_work_, memory),
@@ -52,13 +55,18 @@ class NoiseEstimator {
     measure(air_, other_, air_power_);
     const bool whole = !body_.has_gap() && !air_.has_gap();
     const bool learning = whole && !frozen && !body_.has_silence() && !air_.has_silence();
-    const bool allowed =
-        learning ? warm_up_.allows(body_.history(), framing_.fft(), other_) : *started_ != 0;
-    if (!allowed) return framing_.skip(noise);
+    if (!learning && *started_ == 0) return framing_.skip(noise);
     if (*started_ == 0) start();
-    if (whole) background_.track_floor(body_power_.smooth);
+    if (whole)
+      voicing_.observe(body_.history(), body_power_.smooth, air_power_.smooth, framing_.fft(),
+                       other_);
+    if (whole) background_.track_floors(body_power_.smooth, air_power_.smooth);
     if (learning) background_.track_coupling(body_power_.smooth, air_power_.smooth);
-    guard_.observe(body_power_, air_power_, background_);
+    guard_.observe(body_power_, air_power_, background_, voicing_.belief());
+    // The floors and the guard listen during the warm-up, so that they are ready when it ends.
+    if (learning && !warm_up_.allows(body_.history(), framing_.fft(), other_)) {
+      return framing_.skip(noise);
+    }
     separate(learning);
     // Only a restored state that no denoiser made, or a fault of ours, could fail this.
     if (!std::isfinite(body_spectrum_.re.sum() + body_spectrum_.im.sum())) {
@@ -79,7 +87,7 @@ class NoiseEstimator {
 
   void start() {
     *started_ = 1;
-    background_.start(body_power_.smooth);
+    background_.start(body_power_.smooth, air_power_.smooth);
     guard_.start(air_power_);
     canceller_.start();
     suppressor_.start();
@@ -130,6 +138,7 @@ class NoiseEstimator {
   Channel air_;
   Framing framing_;
   WarmUp warm_up_;
+  Voicing voicing_;
   Background background_;
   VoiceGuard guard_;
   Canceller canceller_;

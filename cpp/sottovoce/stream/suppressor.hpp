@@ -89,7 +89,7 @@ class Suppressor {
   static constexpr float kVoiceMemory = 0.47F;
   // The Wiener gain, and the canceller's variance.
   static constexpr float kMurmurNoise = 0.63F;  // the noise's weight
-  static constexpr float kVoiceNoise = 1.2F;
+  static constexpr float kVoiceNoise = 0.9F;
   static constexpr float kLeastGain = 0.03F;
   static constexpr float kRumbleHz = 80;
   static constexpr float kLeastRumbleGain = 0.7F;

@@ -4,6 +4,9 @@
 // own floor. The speech is aloud if the air channel rises above its noise in the same bins. While
 // both hold, nothing is learned about the noise and the air channel counts only up to its level in
 // the pauses. A murmur leaves the air channel alone, so it closes no gate.
+//
+// A voice that dominates both channels slips past those tests, and `Voicing` reports it. Then
+// whatever rises well above the floors is speech, and the noise is what lies near them.
 #pragma once
 
 #include <cmath>
@@ -31,11 +34,15 @@ class VoiceGuard {
     state_->habit = kFirstHabit;
   }
 
-  void observe(const Powers& body, const Powers& air, const Background& background) {
+  /// `voicing` is the belief of `Voicing`.
+  void observe(const Powers& body, const Powers& air, const Background& background, float voicing) {
     State& state = *state_;
-    // Loud noise is believed more readily from a wearer who has been murmuring.
-    const float ceiling = kCeiling * std::exp(kHabitEffect * (0.5F - state.habit));
-    const auto noise = (background.coupling() * air.smooth).min(ceiling * background.floor());
+    // Another talker has a pitch too, and loud noise is believed more readily from a wearer who has
+    // been murmuring.
+    const float voiced = voicing * sharpen(state.habit, kLeastHabit, kHabitSlope);
+    const float habit = state.habit + voiced * std::max(kVoicedHabit - state.habit, 0.0F);
+    const float ceiling = kCeiling * std::exp(kHabitEffect * (0.5F - habit));
+    const auto noise = (background.coupling() * air.smooth).min(ceiling * background.body_floor());
     Array& speech = gate_;
     speech = body.fine * (body.smooth / (body.smooth + kMargin * noise)).square();
     const float total = body.fine.sum();
@@ -44,21 +51,23 @@ class VoiceGuard {
 
     state.habit += layout_.step(kHabitSeconds) * (heard - state.habit * spoken) / total;
     // Loud frames count for more, up to a limit, or one knock would decide for a minute.
-    const float scale = 1 / (total + kLoudest * background.floor().sum());
+    const float scale = 1 / (total + kLoudest * background.body_floor().sum());
     state.spoken += layout_.step(kAloudSeconds) * (scale * spoken - state.spoken);
     state.heard += layout_.step(kAloudSeconds) * (scale * heard - state.heard);
     const float speaking = sharpen(spoken / total, kSpeakingShare, kSpeakingSlope);
-    const float aloud =
-        sharpen(state.heard / (state.spoken + kPowerFloor), kAloudShare, kAloudSlope);
+    const float share = state.heard / (state.spoken + kPowerFloor);
+    const float aloud = std::max(voiced, sharpen(share, kAloudShare, kAloudSlope));
     voice_ = speaking * aloud;
     // A louder path for the noise looks like a faint voice, and only learning can explain it away.
-    const float plainly =
-        sharpen(state.heard / (state.spoken + kPowerFloor), kPlainShare, kAloudSlope);
+    const float plainly = std::max(voiced, sharpen(share, kPlainShare, kAloudSlope));
     weight_ = std::max(unless(voice_, kLearningCaution), kLeastWeight * (1 - plainly));
 
     const float step =
         state.pauses.next(layout_.step(kNoiseSeconds) * unless(speaking, kPauseCaution));
     air_noise_ += step * (air.smooth.min(kNoiseRise * air_noise_) - air_noise_);
+    // One missed onset would otherwise leave the voice in that level until the next pause.
+    const float over_floor = kOverFloor / (std::pow(voiced, kOverFloorSlope) + kPowerFloor);
+    air_noise_ = air_noise_.min(over_floor * background.air_floor());
     gate_ = 1 - voice_ * (1 - (kHeadroom * air_noise_ / air.smooth).min(1.0F));
   }
 
@@ -86,6 +95,12 @@ class VoiceGuard {
   static constexpr float kAloudSlope = 5.6F;
   static constexpr float kAloudSeconds = 2.0F;
   static constexpr float kLoudest = 50000.0F;  // over the body's floor
+  // With a voice in both channels.
+  static constexpr float kLeastHabit = 0.3F;  // to believe it
+  static constexpr float kHabitSlope = 5.0F;
+  static constexpr float kVoicedHabit = 0.83F;  // sets the ceiling
+  static constexpr float kOverFloor = 2.5F;     // the most noise in the air, over its floor
+  static constexpr float kOverFloorSlope = 4.5F;
   // The air channel's level in the pauses, and the gate's level over that.
   static constexpr float kNoiseSeconds = 0.02F;
   static constexpr float kNoiseRise = 10.0F;

@@ -2,9 +2,7 @@
 // a word. So until there has been a real pause, frames with a pitch are left alone.
 #pragma once
 
-#include "sottovoce/stream/averages.hpp"
-#include "sottovoce/stream/fft.hpp"
-#include "sottovoce/stream/layout.hpp"
+#include "sottovoce/stream/voicing.hpp"
 
 namespace sottovoce::stream {
 
@@ -19,7 +17,7 @@ class WarmUp {
     if (state.calm > kPauseSeconds || state.waited > kLongestSeconds) return true;
     state.waited += layout_.hop_seconds();
     // Babble often has a faint pitch, so that counts only once there has been a clear one.
-    const float pitch = periodicity(body, fft, scratch);
+    const float pitch = periodicity(layout_, body, fft, scratch);
     if (state.clear < kClearSeconds) {
       state.clear = pitch > kClearPitch ? state.clear + layout_.hop_seconds() : 0;
     }
@@ -29,8 +27,6 @@ class WarmUp {
   }
 
  private:
-  static constexpr Index kLowestHz = 80;
-  static constexpr Index kHighestHz = 400;
   static constexpr float kClearPitch = 0.86F;
   static constexpr float kClearSeconds = 0.015F;
   static constexpr float kFaintPitch = 0.68F;
@@ -41,30 +37,6 @@ class WarmUp {
   struct State {
     float calm, waited, clear;
   };
-
-  /// The highest autocorrelation at the period of any voice.
-  float periodicity(const Array& body, const Fft& fft, Spectrum& spectrum) const {
-    const Index length = layout_.window * 4 / 5;  // The rest keeps long lags from wrapping around.
-    Array signal = fft.signal();
-    signal.setZero().head(length) = body.tail(length);
-    fft.forward(spectrum);
-    spectrum.re = spectrum.power();
-    spectrum.re.head<2>().setZero();  // Rumble resembles itself at every lag.
-    spectrum.im.setZero();
-    fft.inverse(spectrum);
-    // Each lag is measured against the energy of the two stretches that it compares.
-    const auto recent = body.tail(length);
-    const Index shortest = layout_.rate / kHighestHz;
-    float early = recent.head(length - shortest).square().sum();
-    float late = recent.tail(length - shortest).square().sum();
-    float highest = 0;
-    for (Index lag = shortest; lag < layout_.rate / kLowestHz; ++lag) {
-      highest = std::max(highest, 2 * signal[lag] / (early + late + kPowerFloor));
-      early -= recent[length - 1 - lag] * recent[length - 1 - lag];
-      late -= recent[lag] * recent[lag];
-    }
-    return highest;
-  }
 
   const Layout& layout_;
   State* state_;
