@@ -4,7 +4,7 @@ file(STRINGS python/sottovoce/_version.py version REGEX "^__version__")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version}")
 project(sottovoce VERSION ${version} LANGUAGES C CXX)
 
-option(SOTTOVOCE_PYTHON "Build the Python extension modules" ${SKBUILD})
+option(SOTTOVOCE_PYTHON "Build the Python extension modules" OFF)
 option(SOTTOVOCE_TESTS "Build the C++ tests" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)

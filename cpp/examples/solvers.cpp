@@ -17,7 +17,8 @@ sv::MatrixView<T> view(T (&values)[Rows][Cols]) {
 void interpolate() {
   const double knots[] = {0, 1, 2}, curve[1][3] = {{0, 2, 4}}, queries[] = {1.5};
   double values[1][1];
-  if (sv::pchip::interpolate<double>({knots, view(curve), queries, view(values)}, sv::pchip::Outside::kHold)) {
+  if (sv::pchip::interpolate<double>({knots, view(curve), queries, view(values)},
+                                     sv::pchip::Outside::kHold)) {
     std::printf("PCHIP at 1.5: %.2f\n", values[0][0]);
   }
 }
@@ -45,7 +46,8 @@ void cancel() {
   using Complex = std::complex<double>;
   const Complex air[4][1] = {{2}, {-2}, {2}, {2}}, body[4][1] = {{1}, {-1}, {1}, {2}};
   Complex speech[4][1], demixing[1][2];
-  sv::semi_bss::solve<double>({sv::strided(view(body)), sv::strided(view(air)), view(speech), view(demixing)});
+  sv::semi_bss::solve<double>(
+      {sv::strided(view(body)), sv::strided(view(air)), view(speech), view(demixing)});
   std::printf("Semi-BSS's d12: %.1f\n", demixing[0][0].real());
 }
 

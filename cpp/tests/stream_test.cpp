@@ -44,7 +44,8 @@ struct Instance {
   Floats run(const Scene& scene, std::size_t block = 1 << 20) const {
     Floats out(scene.body.size());
     for (std::size_t i = 0; i < out.size(); i += block) {
-      sottovoce_process(denoiser, &scene.body[i], &scene.air[i], &out[i], std::min(block, out.size() - i));
+      sottovoce_process(denoiser, &scene.body[i], &scene.air[i], &out[i],
+                        std::min(block, out.size() - i));
     }
     return out;
   }
@@ -81,7 +82,8 @@ TEST_CASE("the FFT agrees with the definition and inverts") {
     for (Index k = 0; k < size / 2; k += 1 + size / 100) {
       std::complex<double> sum;
       for (Index i = 0; i < size; ++i) {
-        sum += double{signal[i]} * std::polar(1.0, -2 * double{EIGEN_PI} * double(i * k) / double(size));
+        sum += double{signal[i]} *
+               std::polar(1.0, -2 * double{EIGEN_PI} * double(i * k) / double(size));
       }
       CHECK(std::abs(sum - std::complex<double>(spectrum.re[k], spectrum.im[k])) < 1e-5);
     }
@@ -118,7 +120,8 @@ TEST_CASE("blocks, alignment, other threads and a reset do not change the sample
   CHECK(concurrent == expected);
 
   Floats in_place = scene.body;
-  sottovoce_process(Instance().denoiser, in_place.data(), scene.air.data(), in_place.data(), in_place.size());
+  sottovoce_process(Instance().denoiser, in_place.data(), scene.air.data(), in_place.data(),
+                    in_place.size());
   CHECK(in_place == expected);
 }
 
@@ -157,14 +160,16 @@ TEST_CASE("bad calls get a status") {
   CHECK(status_of({16000, 3, nullptr, 0}) == SOTTOVOCE_BAD_ARGUMENT);
   CHECK(status_of({16000, 0, nullptr, 9}) == SOTTOVOCE_BAD_ARGUMENT);
   CHECK(status_of({16000, 0, "RIFF", 4}) == SOTTOVOCE_BAD_MODEL);
-  CHECK(status_of({16000, 0, "SOTTOVOC2 and so on, for forty bytes ...", 40}) == SOTTOVOCE_NEWER_MODEL);
+  CHECK(status_of({16000, 0, "SOTTOVOC2 and so on, for forty bytes ...", 40}) ==
+        SOTTOVOCE_NEWER_MODEL);
   CHECK(sottovoce_size(nullptr, &size) == SOTTOVOCE_BAD_ARGUMENT);
 
   Instance instance;
   const sottovoce_config config{16000, 0, nullptr, 0};
   sottovoce_denoiser* const denoiser = instance.denoiser;
   float sample = 0;
-  CHECK(sottovoce_init(&config, instance.memory.data(), instance.memory.size() - 1, &instance.denoiser) == SOTTOVOCE_TOO_SMALL);
+  CHECK(sottovoce_init(&config, instance.memory.data(), instance.memory.size() - 1,
+                       &instance.denoiser) == SOTTOVOCE_TOO_SMALL);
   CHECK(sottovoce_process(nullptr, &sample, &sample, &sample, 1) == SOTTOVOCE_BAD_ARGUMENT);
   CHECK(sottovoce_process(denoiser, &sample, nullptr, &sample, 1) == SOTTOVOCE_BAD_ARGUMENT);
   CHECK(sottovoce_process(denoiser, nullptr, nullptr, nullptr, 0) == SOTTOVOCE_OK);
@@ -174,7 +179,8 @@ TEST_CASE("bad calls get a status") {
   CHECK(sottovoce_save(denoiser, &sample, sizeof sample) == SOTTOVOCE_TOO_SMALL);
 
   Floats same = noise(20000, 4);
-  CHECK(sottovoce_process(denoiser, same.data(), same.data(), same.data(), same.size()) == SOTTOVOCE_IDENTICAL_CHANNELS);
+  CHECK(sottovoce_process(denoiser, same.data(), same.data(), same.data(), same.size()) ==
+        SOTTOVOCE_IDENTICAL_CHANNELS);
 }
 
 TEST_CASE("a state is refused if damaged or foreign, and survived if it is nonsense") {
