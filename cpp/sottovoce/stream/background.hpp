@@ -42,6 +42,12 @@ class Background {
     coupling_ = coupling_.max(1 / kWidestCoupling).min(kWidestCoupling);
   }
 
+  /// A voice that seldom pauses raises the coupling too, but not the ratio of the floors.
+  void bound_coupling(float slack) {
+    coupling_ =
+        coupling_.min(kOverFloors * slack * body_.floor / air_.floor).max(1 / kWidestCoupling);
+  }
+
   /// Each channel's least power.
   const Array& body_floor() const { return body_.floor; }
   const Array& air_floor() const { return air_.floor; }
@@ -54,6 +60,7 @@ class Background {
   static constexpr Index kSpans = 4;
   static constexpr float kSpanSeconds = 0.4F;
   static constexpr float kWidestCoupling = 1e15F;  // Its product with any power is finite.
+  static constexpr float kOverFloors = 0.5F;
   static constexpr float kLevelSeconds = 0.0029F;
 
   struct Clock {

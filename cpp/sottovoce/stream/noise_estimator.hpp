@@ -63,6 +63,7 @@ class NoiseEstimator {
     if (whole) background_.track_floors(body_power_.smooth, air_power_.smooth);
     if (learning) background_.track_coupling(body_power_.smooth, air_power_.smooth);
     guard_.observe(body_power_, air_power_, background_, voicing_.belief());
+    if (learning) background_.bound_coupling(guard_.slack());
     // The floors and the guard listen during the warm-up, so that they are ready when it ends.
     if (learning && !warm_up_.allows(body_.history(), framing_.fft(), other_)) {
       return framing_.skip(noise);

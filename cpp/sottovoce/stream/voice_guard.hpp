@@ -66,8 +66,8 @@ class VoiceGuard {
         state.pauses.next(layout_.step(kNoiseSeconds) * unless(speaking, kPauseCaution));
     air_noise_ += step * (air.smooth.min(kNoiseRise * air_noise_) - air_noise_);
     // One missed onset would otherwise leave the voice in that level until the next pause.
-    const float over_floor = kOverFloor / (std::pow(voiced, kOverFloorSlope) + kPowerFloor);
-    air_noise_ = air_noise_.min(over_floor * background.air_floor());
+    slack_ = 1 / (std::pow(voiced, kSlackSlope) + kPowerFloor);
+    air_noise_ = air_noise_.min(kOverFloor * slack_ * background.air_floor());
     gate_ = 1 - voice_ * (1 - (kHeadroom * air_noise_ / air.smooth).min(1.0F));
   }
 
@@ -76,6 +76,9 @@ class VoiceGuard {
 
   /// From 0 to 1: how far this frame may teach anything about the noise.
   float learning_weight() const { return weight_; }
+
+  /// From 1 up: how far the noise may stray from what the floors say. A voice holds it at 1.
+  float slack() const { return slack_; }
 
   /// From 0 to 1: the share of each bin of the air channel that is noise.
   const Array& gate() const { return gate_; }
@@ -100,7 +103,7 @@ class VoiceGuard {
   static constexpr float kHabitSlope = 5.0F;
   static constexpr float kVoicedHabit = 0.83F;  // sets the ceiling
   static constexpr float kOverFloor = 2.5F;     // the most noise in the air, over its floor
-  static constexpr float kOverFloorSlope = 4.5F;
+  static constexpr float kSlackSlope = 4.5F;
   // The air channel's level in the pauses, and the gate's level over that.
   static constexpr float kNoiseSeconds = 0.02F;
   static constexpr float kNoiseRise = 10.0F;
@@ -133,6 +136,7 @@ class VoiceGuard {
   Array gate_;
   float voice_ = 0;
   float weight_ = 0;
+  float slack_ = 1;
 };
 
 }  // namespace sottovoce::stream

@@ -61,7 +61,10 @@ class Voicing {
     const float rise = std::clamp(over_usual(level(body), state.body_usual), -kFurthest, kFurthest);
     const float loud = rise > 0 ? rise * rise : 0;
     const float quiet = rise * rise - loud;
-    state.pitch.add(rise > 0 ? periodicity(layout_, history, fft, scratch) : 0, loud, step);
+    // The pitch costs two transforms, which are not spent on frames that would hardly count.
+    const bool counts = loud > state.air_when_loud.weights;
+    state.pitch.add(counts ? periodicity(layout_, history, fft, scratch) : 0, counts ? loud : 0,
+                    step);
     state.air_when_loud.add(air_rise, loud, step);
     state.air_when_quiet.add(air_rise, quiet, step);
   }
@@ -85,7 +88,7 @@ class Voicing {
   static constexpr float kLeastPitch = 0.69F;
   static constexpr float kPitchSlope = 30.0F;
   static constexpr float kPitchWorth = 6.0F;  // The clearer the pitch, the less lift is needed.
-  static constexpr float kEvidence = 6.35F;
+  static constexpr float kEvidence = 6.3F;
   static constexpr float kEvidenceSlope = 8.0F;
 
   struct Weighted {

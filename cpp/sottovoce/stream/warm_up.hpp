@@ -21,7 +21,7 @@ class WarmUp {
     if (state.clear < kClearSeconds) {
       state.clear = pitch > kClearPitch ? state.clear + layout_.hop_seconds() : 0;
     }
-    const bool voiced = state.clear >= kClearSeconds && pitch > kFaintPitch;
+    const bool voiced = pitch > (state.clear >= kClearSeconds ? kFaintPitch : kClearPitch);
     state.calm = voiced ? 0 : state.calm + layout_.hop_seconds();
     return state.calm > kCalmSeconds;
   }
