@@ -49,3 +49,13 @@ def test_the_output_is_never_a_decibel_worse_than_the_input(sentences, noise, st
         speech = sentences[seed][start:][: 6 * RATE]
         noisy, clean = mix(speech, noise, in_body, air_snr=in_air, sensor_snr=45, seed=seed)
         assert snr(clean, stream(*noisy.T, RATE, None, preset)) > in_body - 1, (in_body, in_air)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("noise", ["city", "restaurant", "train", "hum"], indirect=True)
+def test_a_murmur_before_it_does_not_hide_the_voice(shared, sentences, noise, preset):
+    murmur, aloud = read(shared / "data/nam/001.flac"), sentences[2][: 5 * RATE]
+    murmur = 0.5 * aloud[:, 0].std() / murmur.std() * murmur
+    noisy, clean = mix(np.r_[np.c_[murmur, 0 * murmur], aloud], noise, 10, air_snr=10)
+    out, later = stream(*noisy.T, RATE, None, preset), slice(len(murmur), None)
+    assert snr(clean[later], out[later]) > snr(clean[later], noisy[later, 0]) - 1

@@ -34,12 +34,10 @@ class VoiceGuard {
     state_->habit = kFirstHabit;
   }
 
-  /// `voicing` is the belief of `Voicing`.
-  void observe(const Powers& body, const Powers& air, const Background& background, float voicing) {
+  /// `voiced` is the belief of `Voicing`.
+  void observe(const Powers& body, const Powers& air, const Background& background, float voiced) {
     State& state = *state_;
-    // Another talker has a pitch too, and loud noise is believed more readily from a wearer who has
-    // been murmuring.
-    const float voiced = voicing * sharpen(state.habit, kLeastHabit, kHabitSlope);
+    // Loud noise is believed more readily from a wearer who has been murmuring.
     const float habit = state.habit + voiced * std::max(kVoicedHabit - state.habit, 0.0F);
     const float ceiling = kCeiling * std::exp(kHabitEffect * (0.5F - habit));
     const auto noise = (background.coupling() * air.smooth).min(ceiling * background.body_floor());
@@ -99,8 +97,6 @@ class VoiceGuard {
   static constexpr float kAloudSeconds = 2.0F;
   static constexpr float kLoudest = 50000.0F;  // over the body's floor
   // With a voice in both channels.
-  static constexpr float kLeastHabit = 0.3F;  // to believe it
-  static constexpr float kHabitSlope = 5.0F;
   static constexpr float kVoicedHabit = 0.83F;  // sets the ceiling
   static constexpr float kOverFloor = 2.5F;     // the most noise in the air, over its floor
   static constexpr float kSlackSlope = 4.5F;

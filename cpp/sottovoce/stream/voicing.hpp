@@ -63,9 +63,12 @@ class Voicing {
     const float quiet = rise * rise - loud;
     // The pitch costs two transforms, which are not spent on frames that would hardly count.
     const bool counts = loud > state.air_when_loud.weights;
-    state.pitch.add(counts ? periodicity(layout_, history, fft, scratch) : 0, counts ? loud : 0,
-                    step);
-    state.air_when_loud.add(air_rise, loud, step);
+    const float pitch = counts ? periodicity(layout_, history, fft, scratch) : 0;
+    // A frame that is plainly aloud must soon outweigh any murmur before it.
+    const bool news = pitch > kPlainPitch && air_rise > kPlainRise && belief() < kConvinced;
+    const float haste = news ? kHaste : step;
+    state.pitch.add(pitch, counts ? loud : 0, haste);
+    state.air_when_loud.add(air_rise, loud, haste);
     state.air_when_quiet.add(air_rise, quiet, step);
   }
 
@@ -90,6 +93,10 @@ class Voicing {
   static constexpr float kPitchWorth = 6.0F;  // The clearer the pitch, the less lift is needed.
   static constexpr float kEvidence = 6.3F;
   static constexpr float kEvidenceSlope = 8.0F;
+  static constexpr float kPlainPitch = 0.88F;
+  static constexpr float kPlainRise = 2.2F;
+  static constexpr float kConvinced = 0.95F;
+  static constexpr float kHaste = 0.3F;
 
   struct Weighted {
     float sum, weights;
