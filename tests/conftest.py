@@ -1,3 +1,4 @@
+import signal
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -10,6 +11,9 @@ from sottovoce import _native
 from sottovoce.cli import main
 
 SHARED = Path(__file__).parents[2] / "shared"
+
+# A shell starts background jobs with Ctrl-C ignored, and the tests of it would wait for ever.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
