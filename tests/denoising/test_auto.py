@@ -9,6 +9,7 @@ import sottovoce as sv
 from bench.quality import material
 from bench.quality.material import RATE
 from sottovoce import audio
+from sottovoce.denoising import voice_guard
 from sottovoce.evaluation import convolve, snr, stoi
 
 pytestmark = pytest.mark.usefixtures("shared")
@@ -189,16 +190,30 @@ def test_another_wearers_model_does_no_harm(conditions, model):
     assert (scores(scenes, model) - scores(scenes)).min() > -1
 
 
-@pytest.mark.slow
-def test_a_known_path_to_the_air_protects_a_single_word(voices):
-    worst = []
+def test_a_known_path_to_the_air_is_recognised_in_the_voice(voices):
+    def likeness(noisy, model):
+        guard = voice_guard.VoiceGuard(*sv.stft(noisy / noisy.std(axis=0), RATE).swapaxes(1, 2))
+        return guard.likeness(model.air_path)
+
+    voiced, unvoiced = [], []
     for pair in voices:
         first, rest = np.array_split(pair, 2)
-        clips = [rest[start : start + 12000] for start in range(0, len(rest) - 24000, 8000)]
-        scenes = mixed(clips, material.field("restaurant"), 25, -10)
-        models = (
+        model = sv.SpeechModel.train([first], RATE, iterations=2)
+        for snr_db, found in ((25, voiced), (-30, unvoiced)):
+            [(noisy, _)] = mixed([rest], material.field("restaurant"), snr_db, -10)
+            found.append(likeness(noisy, model))
+    assert np.median(voiced) > voice_guard.LIKENESS[1]
+    assert np.median(unvoiced) < np.median(voiced) - 0.1
+
+
+@pytest.mark.parametrize("snr_db", [-5, 5, 25])
+def test_knowing_the_path_to_the_air_does_no_harm(voices, snr_db):
+    changes = []
+    for pair in voices:
+        first, rest = np.array_split(pair, 2)
+        scenes = mixed([rest], material.field("restaurant"), snr_db, -10)
+        models = [
             sv.SpeechModel.train([clip], RATE, iterations=20) for clip in (first[:, 0], first)
-        )
-        worst.append([gains(scenes, model).min() for model in models])
-    body_alone, with_air = np.min(worst, axis=0)
-    assert with_air > body_alone + 5
+        ]
+        changes.append(np.diff([gains(scenes, model)[0] for model in models])[0])
+    assert np.mean(changes) > -0.5

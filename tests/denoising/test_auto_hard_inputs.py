@@ -137,7 +137,7 @@ def test_odd_signals_stay_finite_and_gain_no_power(seed):
     assert speech.std() < 1.1 * body.std()
 
 
-@pytest.mark.parametrize("seconds", [0.6, 0.8])
+@pytest.mark.parametrize("seconds", [0.6, 0.8, 1.0])
 def test_a_single_word_is_never_taken_for_noise(shared, rng, seconds):
     for path in audio.find([shared / "data" / "throat"]):
         pair, rate = audio.read(path)

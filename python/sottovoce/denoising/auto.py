@@ -9,7 +9,7 @@ from sottovoce.denoising.voice_guard import VoiceGuard, around, phase_agreement,
 from sottovoce.kernels.joint import MAX_LAGS, STRIP, Schedule, Start, joint_noise
 from sottovoce.stft import frame_sizes, istft, stft
 
-MIN_FRAMES = 31  #: With fewer, under a second, one word cannot be told from a noise.
+MIN_FRAMES = 39  #: With fewer, under 1.2 s, one word cannot be told from a noise.
 KINSHIP = (3.0, 5.0)  #: Noise is removed as the evidence that the channels are related passes this.
 LEAST_GAIN = 0.2  #: Deeper holes take weak speech with them, and leave the rest ringing.
 INFRASONIC_BINS = 3  #: Below 40 Hz a pulse drifts so slowly that any filter seems to predict it.
