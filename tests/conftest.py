@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+import sottovoce
 from sottovoce import _native
 from sottovoce.cli import main
 
@@ -33,6 +34,8 @@ def rng():
 def every_isa(request, monkeypatch):
     """Repeats a test on each instruction set that this machine runs."""
     module = import_module(f"sottovoce._native._{request.param}")
+    for name in sottovoce.__all__:
+        getattr(sottovoce, name)  # Imports every module that calls the kernels.
     for name, user in list(sys.modules.items()):
         if name.startswith("sottovoce.") and hasattr(user, "native"):
             monkeypatch.setattr(user, "native", module)

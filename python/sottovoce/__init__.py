@@ -3,25 +3,30 @@
 Audio is (samples,) or (samples, channels). Spectra are (bins, frames) or (channels, bins, frames).
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from sottovoce._native import INSTRUCTION_SET
 from sottovoce._version import __version__
-from sottovoce.denoising.pipeline import denoise
-from sottovoce.denoising.speech_model import SpeechModel
-from sottovoce.denoising.stream import Denoiser
-from sottovoce.kernels.demixing import Demixing, minimal_distortion, order_bins, project_back
-from sottovoce.kernels.gmm import GmmFit, fit_gmm
-from sottovoce.kernels.ica import auxiva, guided_ica, ilrma, pham_ica
-from sottovoce.kernels.ntf import NmfFit, NtfFit, is_nmf, is_ntf
-from sottovoce.kernels.pchip import pchip
-from sottovoce.kernels.semi_bss import SemiBssFit, semi_bss
-from sottovoce.separation.blind import Separation, separate, separate_spectra
-from sottovoce.separation.lips.reading import read_lips
-from sottovoce.separation.lips.track import LipTrack
-from sottovoce.separation.talker.extraction import extract
-from sottovoce.separation.talker.model import LipModel
-from sottovoce.separation.talker.picking import NoMatchError
-from sottovoce.separation.talker.rescaling import rescale
 from sottovoce.stft import istft, stft
+
+if TYPE_CHECKING:
+    from sottovoce.denoising.pipeline import denoise
+    from sottovoce.denoising.speech_model import SpeechModel
+    from sottovoce.denoising.stream import Denoiser
+    from sottovoce.kernels.demixing import Demixing, minimal_distortion, order_bins, project_back
+    from sottovoce.kernels.gmm import GmmFit, fit_gmm
+    from sottovoce.kernels.ica import auxiva, guided_ica, ilrma, pham_ica
+    from sottovoce.kernels.ntf import NmfFit, NtfFit, is_nmf, is_ntf
+    from sottovoce.kernels.pchip import pchip
+    from sottovoce.kernels.semi_bss import SemiBssFit, semi_bss
+    from sottovoce.separation.blind import Separation, separate, separate_spectra
+    from sottovoce.separation.lips.reading import read_lips
+    from sottovoce.separation.lips.track import LipTrack
+    from sottovoce.separation.talker.extraction import extract
+    from sottovoce.separation.talker.model import LipModel
+    from sottovoce.separation.talker.picking import NoMatchError
+    from sottovoce.separation.talker.rescaling import rescale
 
 __all__ = [
     "INSTRUCTION_SET",
@@ -58,3 +63,35 @@ __all__ = [
     "separate_spectra",
     "stft",
 ]
+
+# Each module is imported when one of its names is first used, which keeps start-up short.
+_MODULES = {
+    "denoising.pipeline": "denoise",
+    "denoising.speech_model": "SpeechModel",
+    "denoising.stream": "Denoiser",
+    "kernels.demixing": "Demixing minimal_distortion order_bins project_back",
+    "kernels.gmm": "GmmFit fit_gmm",
+    "kernels.ica": "auxiva guided_ica ilrma pham_ica",
+    "kernels.ntf": "NmfFit NtfFit is_nmf is_ntf",
+    "kernels.pchip": "pchip",
+    "kernels.semi_bss": "SemiBssFit semi_bss",
+    "separation.blind": "Separation separate separate_spectra",
+    "separation.lips.reading": "read_lips",
+    "separation.lips.track": "LipTrack",
+    "separation.talker.extraction": "extract",
+    "separation.talker.model": "LipModel",
+    "separation.talker.picking": "NoMatchError",
+    "separation.talker.rescaling": "rescale",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        for module, names in _MODULES.items():
+            if name in names.split():
+                globals()[name] = getattr(import_module(f"{__name__}.{module}"), name)
+                return globals()[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__():
+        return __all__
