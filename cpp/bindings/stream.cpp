@@ -29,7 +29,7 @@ class Stream {
   /// Returns a warning, or an empty string.
   const char* process(const DenseArray<float>& body, const DenseArray<float>& air,
                       DenseArray<float> out) {
-    constexpr Index kPiece = 1 << 16;
+    constexpr Index kPiece = 65536;
     float* const samples = out.mutable_data();
     without_gil([&] {
       Interrupts interrupts;

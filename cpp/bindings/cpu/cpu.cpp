@@ -21,6 +21,7 @@ long supported_levels() {
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-reserved-identifier): Python dictates this name.
 PyMODINIT_FUNC PyInit__cpu() {
   static PyModuleDef definition{
       PyModuleDef_HEAD_INIT, "_cpu", nullptr, 0, nullptr, nullptr, nullptr, nullptr, nullptr};
