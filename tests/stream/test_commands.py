@@ -3,6 +3,7 @@ import re
 import signal
 import subprocess
 import sys
+from ctypes.util import find_library
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -48,8 +49,8 @@ def test_export_refuses_to_lose_or_garble_anything(cli, model):
 @pytest.fixture
 def live(tmp_path, scene):
     """Starts `sottovoce live` on a virtual ALSA card whose microphones hear the scene."""
-    if sys.platform != "linux":
-        pytest.skip("needs ALSA")
+    if sys.platform != "linux" or not find_library("portaudio"):
+        pytest.skip("needs ALSA and the libportaudio2 package")
     pytest.importorskip("sounddevice")
     scene[1::-1].T.tofile(tmp_path / "in.raw")
     (tmp_path / "alsa.conf").write_text(ALSA.format(tmp_path))
