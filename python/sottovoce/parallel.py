@@ -17,9 +17,17 @@ def cores() -> int:
 
 
 def as_finished(
-    executor: Executor, work: Callable[[Job], Result], jobs: Iterable[Job], ahead: int
+    executor: Executor,
+    work: Callable[[Job], Result],
+    jobs: Iterable[Job],
+    ahead: int,
+    *,
+    cancel: bool = True,
 ) -> Generator[tuple[Job, Future[Result]], None, None]:
-    """Yields each job with its finished future, with at most ``ahead`` submitted at a time."""
+    """Yields each job with its finished future, with at most ``ahead`` submitted at a time.
+
+    If it is abandoned, it cancels the jobs that have not begun, unless ``cancel`` is off.
+    """
     waiting = iter(jobs)
     running: dict[Future[Result], Job] = {}
     try:
@@ -31,7 +39,7 @@ def as_finished(
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 yield running.pop(future), future
     finally:
-        for future in running:
+        for future in running if cancel else ():
             future.cancel()
 
 

@@ -85,10 +85,14 @@ def evaluate(
         if workspace:
             stack.enter_context(workspace.journal())
         backlog = CLUSTER_BACKLOG if executor else 4 * workers
+        # Our own pool cancels as it shuts down. Before Python 3.12, a future cancelled from
+        # outside makes a pool print a traceback when Ctrl-C then kills its workers.
+        borrowed = executor is not None
         if executor is None:
             count = min(workers, len(rows))
             executor = stack.enter_context(local_workers(count, may_fork=plan.runs_only_our_code))
-        finished = parallel.as_finished(executor, run_trial, plan.trials(resume=resume), backlog)
+        trials = plan.trials(resume=resume)
+        finished = parallel.as_finished(executor, run_trial, trials, backlog, cancel=borrowed)
         for trial, future in progress_bar(finished, len(rows)) if progress else finished:
             for method, outcome in future.result().items():
                 results.enter(rows[trial.scene.name], method, outcome)
