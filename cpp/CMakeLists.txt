@@ -33,7 +33,7 @@ if(NOT SOTTOVOCE_ISA MATCHES "^(baseline|avx2|avx512)$")
                       "On ARM, baseline means the toolchain's own flags, and includes NEON on aarch64.")
 endif()
 
-add_library(sottovoce sottovoce/stream/c_interface.cpp)
+add_library(sottovoce sottovoce/denoise/online/c_interface.cpp)
 add_library(sottovoce::sottovoce ALIAS sottovoce)
 target_include_directories(sottovoce PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(sottovoce PRIVATE $<BUILD_INTERFACE:sottovoce_solvers> $<$<NOT:$<BOOL:${WIN32}>>:m>)

@@ -14,7 +14,7 @@ import pytest
 
 import sottovoce as sv
 from bench.quality import faces
-from sottovoce import audio
+from sottovoce.io import audio
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

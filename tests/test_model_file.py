@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import sottovoce as sv
-from sottovoce.model_file import ModelFile
+from sottovoce.io.model_file import ModelFile
 
 # A whole version 1 file. Every later release must open these bytes.
 VERSION_1 = bytes.fromhex(

@@ -1,6 +1,6 @@
 import pytest
 
-from sottovoce.tables import read_table
+from sottovoce.io.tables import read_table
 
 CLEAN = [{"scene": "a b", "snr": "5"}, {"scene": "=é", "snr": ""}]
 

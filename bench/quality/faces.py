@@ -7,10 +7,10 @@ import numpy as np
 
 import sottovoce as sv
 from bench.quality.places import DATA
-from sottovoce import audio
 from sottovoce.evaluation import mix_sources, si_sdr
+from sottovoce.io import audio
+from sottovoce.lips.talker.extraction import Extractor
 from sottovoce.separation.learning import Learner
-from sottovoce.separation.talker.extraction import Extractor
 
 RATE = 16_000
 TALKERS = ("s1", "s4")

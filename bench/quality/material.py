@@ -5,11 +5,11 @@ from functools import cache
 import numpy as np
 
 from bench.quality.places import DATA, WORK
-from sottovoce import audio
 from sottovoce import evaluation as ev
 from sottovoce.evaluation.corpus import Recipe, write_corpus
-from sottovoce.evaluation.mixing import stretch_of
 from sottovoce.evaluation.recording import read_at
+from sottovoce.io import audio
+from sottovoce.simulation.mixing import stretch_of
 
 RATE = 16000
 TALKERS = ("bdl", "slt", "1688", "1998")

@@ -5,10 +5,10 @@ import pytest
 from pywebrtc_audio import EchoCanceller
 
 import sottovoce as sv
-from sottovoce import audio
 from sottovoce.evaluation import synthetic
-from sottovoce.kernels import joint
+from sottovoce.io import audio
 from sottovoce.reference import joint as reference
+from sottovoce.solvers import joint
 
 RATE = 16000
 

@@ -6,8 +6,8 @@ import pytest
 import sottovoce as sv
 from bench.quality import faces
 from bench.quality.faces import RATE
-from sottovoce import audio
-from sottovoce.separation.lips import tracking, video
+from sottovoce.io import audio
+from sottovoce.lips import tracking, video
 
 
 @pytest.mark.parametrize("rows", [75, 1501, 90_000])

@@ -5,7 +5,7 @@ import pytest
 from sklearn.decomposition import NMF
 
 import sottovoce as sv
-from sottovoce import audio
+from sottovoce.io import audio
 from sottovoce.reference import ntf as ntf_reference
 from sottovoce.reference import semi_bss as semi_bss_reference
 

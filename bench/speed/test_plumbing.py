@@ -10,7 +10,7 @@ import soundfile
 
 import sottovoce as sv
 from bench.speed.test_ntf import pytestmark, scikit_learn  # noqa: F401
-from sottovoce import audio
+from sottovoce.io import audio
 
 RATE = 16000
 SIGNALS = [(0.2, 1, "float32"), (5, 2, "float32"), (60, 1, "float64"), (600, 1, "float32")]

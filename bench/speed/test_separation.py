@@ -20,9 +20,9 @@ from bench.peers import separators
 from bench.speed.test_ntf import LAYOUTS
 from sottovoce.cli import main
 from sottovoce.evaluation import mix_sources
-from sottovoce.kernels.ica import random_factors
 from sottovoce.reference import bin_order as order_reference
 from sottovoce.reference import demixing as reference
+from sottovoce.solvers.ica import random_factors
 
 EIGHT_SECONDS = 513, 501
 SSSPY = {"auxiva": AuxLaplaceIVA, "ilrma": partial(GaussILRMA, 2), "pham_ica": AuxLaplaceFDICA}

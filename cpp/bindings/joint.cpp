@@ -1,4 +1,4 @@
-#include "sottovoce/batch/joint.hpp"
+#include "sottovoce/denoise/offline/joint.hpp"
 
 #include "bindings.hpp"
 

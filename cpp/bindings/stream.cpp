@@ -2,8 +2,8 @@
 #include <string_view>
 
 #include "bindings.hpp"
-#include "sottovoce/stream/saved_state.hpp"
-#include "sottovoce/stream/status.hpp"
+#include "sottovoce/denoise/online/saved_state.hpp"
+#include "sottovoce/denoise/status.hpp"
 
 namespace sottovoce::bindings {
 namespace {

@@ -8,8 +8,8 @@
 #include <thread>
 #include <vector>
 
-#include "sottovoce/stream/bytes.hpp"
-#include "sottovoce/stream/fft.hpp"
+#include "sottovoce/core/bytes.hpp"
+#include "sottovoce/core/fft.hpp"
 
 namespace sottovoce::stream {
 namespace {

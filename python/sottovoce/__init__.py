@@ -14,19 +14,19 @@ if TYPE_CHECKING:
     from sottovoce.denoising.pipeline import denoise
     from sottovoce.denoising.speech_model import SpeechModel
     from sottovoce.denoising.stream import Denoiser
-    from sottovoce.kernels.demixing import Demixing, minimal_distortion, order_bins, project_back
-    from sottovoce.kernels.gmm import GmmFit, fit_gmm
-    from sottovoce.kernels.ica import auxiva, guided_ica, ilrma, pham_ica
-    from sottovoce.kernels.ntf import NmfFit, NtfFit, is_nmf, is_ntf
-    from sottovoce.kernels.pchip import pchip
-    from sottovoce.kernels.semi_bss import SemiBssFit, semi_bss
+    from sottovoce.lips.reading import read_lips
+    from sottovoce.lips.talker.extraction import extract
+    from sottovoce.lips.talker.model import LipModel
+    from sottovoce.lips.talker.picking import NoMatchError
+    from sottovoce.lips.talker.rescaling import rescale
+    from sottovoce.lips.track import LipTrack
     from sottovoce.separation.blind import Separation, separate, separate_spectra
-    from sottovoce.separation.lips.reading import read_lips
-    from sottovoce.separation.lips.track import LipTrack
-    from sottovoce.separation.talker.extraction import extract
-    from sottovoce.separation.talker.model import LipModel
-    from sottovoce.separation.talker.picking import NoMatchError
-    from sottovoce.separation.talker.rescaling import rescale
+    from sottovoce.solvers.demixing import Demixing, minimal_distortion, order_bins, project_back
+    from sottovoce.solvers.gmm import GmmFit, fit_gmm
+    from sottovoce.solvers.ica import auxiva, guided_ica, ilrma, pham_ica
+    from sottovoce.solvers.ntf import NmfFit, NtfFit, is_nmf, is_ntf
+    from sottovoce.solvers.pchip import pchip
+    from sottovoce.solvers.semi_bss import SemiBssFit, semi_bss
 
 __all__ = [
     "INSTRUCTION_SET",
@@ -69,19 +69,19 @@ _MODULES = {
     "denoising.pipeline": "denoise",
     "denoising.speech_model": "SpeechModel",
     "denoising.stream": "Denoiser",
-    "kernels.demixing": "Demixing minimal_distortion order_bins project_back",
-    "kernels.gmm": "GmmFit fit_gmm",
-    "kernels.ica": "auxiva guided_ica ilrma pham_ica",
-    "kernels.ntf": "NmfFit NtfFit is_nmf is_ntf",
-    "kernels.pchip": "pchip",
-    "kernels.semi_bss": "SemiBssFit semi_bss",
+    "solvers.demixing": "Demixing minimal_distortion order_bins project_back",
+    "solvers.gmm": "GmmFit fit_gmm",
+    "solvers.ica": "auxiva guided_ica ilrma pham_ica",
+    "solvers.ntf": "NmfFit NtfFit is_nmf is_ntf",
+    "solvers.pchip": "pchip",
+    "solvers.semi_bss": "SemiBssFit semi_bss",
     "separation.blind": "Separation separate separate_spectra",
-    "separation.lips.reading": "read_lips",
-    "separation.lips.track": "LipTrack",
-    "separation.talker.extraction": "extract",
-    "separation.talker.model": "LipModel",
-    "separation.talker.picking": "NoMatchError",
-    "separation.talker.rescaling": "rescale",
+    "lips.reading": "read_lips",
+    "lips.track": "LipTrack",
+    "lips.talker.extraction": "extract",
+    "lips.talker.model": "LipModel",
+    "lips.talker.picking": "NoMatchError",
+    "lips.talker.rescaling": "rescale",
 }
 
 if not TYPE_CHECKING:

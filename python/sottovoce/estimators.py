@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from sottovoce import checks, extras
 from sottovoce.checks import Floats
-from sottovoce.kernels.gmm import GmmFit, fit_gmm
-from sottovoce.kernels.ntf import is_nmf
 from sottovoce.parallel import cores
+from sottovoce.solvers.gmm import GmmFit, fit_gmm
+from sottovoce.solvers.ntf import is_nmf
 
 with extras.needs("sklearn"):
     from sklearn import base

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from sottovoce import extras, files
+from sottovoce import extras
 from sottovoce.checks import AnyPath, Floats
+from sottovoce.io import files
 from sottovoce.stft import frame_sizes, stft
 
 _TOP_HZ = 4000  # A body microphone has little above this.

@@ -7,8 +7,8 @@ import pytest
 import soundfile
 
 import sottovoce as sv
-from sottovoce import audio
 from sottovoce.evaluation import snr
+from sottovoce.io import audio
 
 RATE = 16000
 

@@ -12,8 +12,8 @@ import pytest
 import soundfile
 
 import sottovoce as sv
-from sottovoce import audio
 from sottovoce.evaluation import snr
+from sottovoce.io import audio
 
 resource = pytest.importorskip("resource")
 RATE = 16000

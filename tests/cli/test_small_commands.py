@@ -11,8 +11,8 @@ import pytest
 import soundfile
 
 import sottovoce as sv
-from sottovoce import audio
 from sottovoce.evaluation import snr, synthetic
+from sottovoce.io import audio
 
 
 def test_the_demo_prints_what_its_files_measure(cli):

@@ -8,9 +8,9 @@ import pytest
 import sottovoce as sv
 from bench.quality import material
 from bench.quality.material import RATE
-from sottovoce import audio
 from sottovoce.denoising import voice_guard
 from sottovoce.evaluation import convolve, snr, stoi
+from sottovoce.io import audio
 
 pytestmark = pytest.mark.usefixtures("shared")
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import sottovoce as sv
-from sottovoce import audio
 from sottovoce.denoising.auto import auto
 from sottovoce.evaluation import mix, snr, synthetic, through_body
+from sottovoce.io import audio
 
 RATE = 16000
 FAULTY = np.s_[2 * RATE : 5 * RATE]

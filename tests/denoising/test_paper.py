@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import sottovoce as sv
-from sottovoce import audio
 from sottovoce.evaluation import snr
+from sottovoce.io import audio
 
 
 @pytest.fixture(scope="module")

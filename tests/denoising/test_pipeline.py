@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import sottovoce as sv
-from sottovoce import audio
 from sottovoce.denoising import blocks
 from sottovoce.denoising.alignment import Alignment, align
 from sottovoce.denoising.pipeline import METHODS
 from sottovoce.denoising.tape import Tape
 from sottovoce.evaluation import snr, synthetic
+from sottovoce.io import audio
 
 RATE = synthetic.RATE
 every_method = pytest.mark.parametrize("method", METHODS)

@@ -4,8 +4,8 @@ import soundfile
 
 import sottovoce as sv
 from bench.quality import faces
-from sottovoce import audio
 from sottovoce.evaluation import mix_sources, si_sdr
+from sottovoce.io import audio
 
 RATE = 16_000
 

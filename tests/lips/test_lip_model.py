@@ -7,7 +7,7 @@ import pytest
 import soundfile
 
 import sottovoce as sv
-from sottovoce.separation.lips.takes import find_takes
+from sottovoce.lips.takes import find_takes
 
 RATE = 16_000
 

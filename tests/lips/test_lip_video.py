@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import sottovoce as sv
-from sottovoce.separation.lips import tracking, video
+from sottovoce.lips import tracking, video
 
 needs_video = pytest.mark.skipif(not find_spec("mediapipe"), reason="needs the video extra")
 

@@ -4,9 +4,9 @@ from scipy import signal
 
 import sottovoce as sv
 from bench.quality import faces
-from sottovoce import audio
 from sottovoce.evaluation import si_sdr, snr, spectral_match
-from sottovoce.separation.talker import paper
+from sottovoce.io import audio
+from sottovoce.lips.talker import paper
 
 RATE = 16_000
 BOTH = pytest.mark.parametrize("method", ["auto", "paper"])

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import sottovoce as sv
-from sottovoce import audio
 from sottovoce.evaluation import sdr, snr
+from sottovoce.io import audio
 from sottovoce.separation.learning import METHODS
 
 RATE = 8000

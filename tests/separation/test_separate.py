@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import sottovoce as sv
-from sottovoce import audio
 from sottovoce.evaluation import mix_sources, sdr, snr
+from sottovoce.io import audio
 from sottovoce.separation.excerpt import pieces_of
 from sottovoce.separation.learning import METHODS, Learner
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from sottovoce import audio
 from sottovoce.denoising.stream import PRESETS, stream
 from sottovoce.evaluation import convolve, mix, snr, through_body
+from sottovoce.io import audio
 
 RATE = 16_000
 NOISES = ["city", "restaurant", "train", "hum", "white", "bursts", "talker"]

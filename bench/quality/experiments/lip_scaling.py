@@ -11,7 +11,7 @@ import sottovoce as sv
 from bench.quality import faces, pages
 from bench.quality.faces import RATE, TALKERS
 from sottovoce.evaluation import spectral_match
-from sottovoce.separation.talker import frames, paper
+from sottovoce.lips.talker import frames, paper
 
 SELECTED, ALL_FRAMES = "Paper: PCHIP, frame selection", "Paper: PCHIP, all frames"
 LINEAR_SELECTED, LINEAR = "Paper: linear, frame selection", "Paper: linear, all frames"

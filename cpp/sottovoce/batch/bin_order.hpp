@@ -9,10 +9,10 @@
 #include <numeric>
 #include <vector>
 
+#include "sottovoce/bss/envelopes.hpp"
 #include "sottovoce/core/buffer.hpp"
+#include "sottovoce/core/products.hpp"
 #include "sottovoce/core/team.hpp"
-#include "sottovoce/kernels/envelopes.hpp"
-#include "sottovoce/kernels/products.hpp"
 
 namespace sottovoce::bss {
 

@@ -7,7 +7,7 @@
 
 #include "sottovoce/core/buffer.hpp"
 #include "sottovoce/core/team.hpp"
-#include "sottovoce/kernels/gmm.hpp"
+#include "sottovoce/gmm/em.hpp"
 
 namespace sottovoce::gmm {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sottovoce/batch/gmm_data.hpp"
-#include "sottovoce/kernels/log_sum.hpp"
+#include "sottovoce/core/log_sum.hpp"
 
 namespace sottovoce::gmm {
 

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "sottovoce/batch/strips.hpp"
-#include "sottovoce/kernels/ntf_rows.hpp"
+#include "sottovoce/ntf/rows.hpp"
 
 namespace sottovoce::bss {
 

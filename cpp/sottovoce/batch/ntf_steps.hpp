@@ -8,7 +8,7 @@
 
 #include "sottovoce/core/buffer.hpp"
 #include "sottovoce/core/team.hpp"
-#include "sottovoce/kernels/ntf.hpp"
+#include "sottovoce/ntf/updates.hpp"
 
 namespace sottovoce::ntf {
 

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "sottovoce/core/team.hpp"
-#include "sottovoce/kernels/pchip.hpp"
+#include "sottovoce/pchip/hermite.hpp"
 
 namespace sottovoce::pchip {
 

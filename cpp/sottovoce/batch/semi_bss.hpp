@@ -4,8 +4,8 @@
 #include <complex>
 #include <vector>
 
+#include "sottovoce/bss/semi_bss.hpp"
 #include "sottovoce/core/team.hpp"
-#include "sottovoce/kernels/semi_bss.hpp"
 
 namespace sottovoce::semi_bss {
 

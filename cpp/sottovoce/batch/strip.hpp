@@ -4,11 +4,11 @@
 #include <complex>
 #include <vector>
 
+#include "sottovoce/bss/diagonalise.hpp"
+#include "sottovoce/bss/frame_passes.hpp"
+#include "sottovoce/bss/projection.hpp"
 #include "sottovoce/core/buffer.hpp"
 #include "sottovoce/core/team.hpp"
-#include "sottovoce/kernels/diagonalise.hpp"
-#include "sottovoce/kernels/frame_passes.hpp"
-#include "sottovoce/kernels/projection.hpp"
 
 namespace sottovoce::bss {
 

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <vector>
 
-#include "sottovoce/stream/bytes.hpp"
+#include "sottovoce/core/bytes.hpp"
 
 namespace {
 

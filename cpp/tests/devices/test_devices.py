@@ -164,7 +164,7 @@ def test_fuzzing_the_model_reader(tmp_path):
         templates = np.random.default_rng(0).random((window // 2 + 1, rank))
         sv.SpeechModel(templates, rate, window, window // 2).save(seeds / str(rate))
     eigen = run("pkg-config", "--cflags", "eigen3").decode().split()
-    sources = HERE / "fuzz_model.cpp", CPP / "sottovoce/stream/c_interface.cpp"
+    sources = HERE / "fuzz_model.cpp", CPP / "sottovoce/denoise/online/c_interface.cpp"
     sanitize = "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"
     fuzzer = tmp_path / "fuzzer"
     includes = f"-I{CPP}", f"-I{CPP}/include", *eigen

@@ -8,10 +8,11 @@ from pathlib import Path
 import click
 import numpy as np
 
-from sottovoce import audio, denoise, files, plots
+from sottovoce import denoise, plots
 from sottovoce.cli._shared import NEW_PATH, force_option
-from sottovoce.evaluation import synthetic
 from sottovoce.evaluation.scores import snr
+from sottovoce.io import audio, files
+from sottovoce.simulation import synthetic
 
 
 @click.command("demo")

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import click
 
-from sottovoce import files
 from sottovoce.cli._shared import EXISTING_FILE, NEW_PATH, force_option
 from sottovoce.denoising.speech_model import SpeechModel
+from sottovoce.io import files
 
 _RATE = 16_000
 _WINDOW_SECONDS = 0.032

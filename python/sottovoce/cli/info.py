@@ -6,7 +6,7 @@ import click
 
 from sottovoce import INSTRUCTION_SET, __version__, _native, parallel
 from sottovoce.cli._shared import EXISTING_FILE
-from sottovoce.model_file import ModelFile
+from sottovoce.io.model_file import ModelFile
 
 
 @click.command("info")

@@ -4,12 +4,13 @@ from pathlib import Path
 
 import click
 
-from sottovoce import files, plots, read_lips
+from sottovoce import plots, read_lips
 from sottovoce.cli._shared import EXISTING_FILE, NEW_PATH, force_option
-from sottovoce.separation.lips import drawing
-from sottovoce.separation.lips.reading import is_table
-from sottovoce.separation.lips.takes import read_sound
-from sottovoce.separation.lips.tracking import track_contours
+from sottovoce.io import files
+from sottovoce.lips import drawing
+from sottovoce.lips.reading import is_table
+from sottovoce.lips.takes import read_sound
+from sottovoce.lips.tracking import track_contours
 
 
 @click.command("lips")

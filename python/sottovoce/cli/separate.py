@@ -8,13 +8,14 @@ from typing import Any
 import click
 import numpy as np
 
-from sottovoce import LipModel, audio, checks, files, parallel, read_lips
+from sottovoce import LipModel, checks, parallel, read_lips
 from sottovoce.checks import Floats
 from sottovoce.cli._shared import EXISTING_FILE, NEW_PATH, force_option, progress_bar
+from sottovoce.io import audio, files
+from sottovoce.lips.talker.extraction import METHODS, Extractor, learner_for
 from sottovoce.separation import microphones
 from sottovoce.separation.excerpt import excerpt, piece_size
 from sottovoce.separation.learning import Learner
-from sottovoce.separation.talker.extraction import METHODS, Extractor, learner_for
 
 
 @click.command("separate")

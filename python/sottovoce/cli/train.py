@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from sottovoce import SpeechModel, audio, files, parallel
+from sottovoce import SpeechModel, parallel
 from sottovoce.checks import Floats
 from sottovoce.cli._shared import (
     EXISTING_PATH,
@@ -15,6 +15,7 @@ from sottovoce.cli._shared import (
     progress_bar,
 )
 from sottovoce.denoising.recordings import choose_channels
+from sottovoce.io import audio, files
 
 _ITERATIONS = 200
 

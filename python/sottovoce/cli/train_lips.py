@@ -4,10 +4,11 @@ from pathlib import Path
 
 import click
 
-from sottovoce import LipModel, audio, files, read_lips
+from sottovoce import LipModel, read_lips
 from sottovoce.cli._shared import EXISTING_PATH, NEW_PATH, force_option, progress_bar
-from sottovoce.separation.lips.takes import find_takes, read_sound
-from sottovoce.separation.talker.frames import MODEL_RATE, check_overlap
+from sottovoce.io import audio, files
+from sottovoce.lips.takes import find_takes, read_sound
+from sottovoce.lips.talker.frames import MODEL_RATE, check_overlap
 
 _ENOUGH_SECONDS = 20
 

@@ -11,9 +11,9 @@ from functools import lru_cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from sottovoce import audio
 from sottovoce.checks import Floats
 from sottovoce.denoising.tape import Tape
+from sottovoce.io import audio
 
 REACH = 0.55  # Seconds searched to either side of the last delay found.
 MAX_DRIFT = 150e-6

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from sottovoce.checks import Complexes, Floats
 from sottovoce.denoising.speech_model import SpeechModel
 from sottovoce.denoising.voice_guard import VoiceGuard, around, phase_agreement, ramp
-from sottovoce.kernels.joint import MAX_LAGS, STRIP, Schedule, Start, joint_noise
+from sottovoce.solvers.joint import MAX_LAGS, STRIP, Schedule, Start, joint_noise
 from sottovoce.stft import frame_sizes, istft, stft
 
 MIN_FRAMES = 39  #: With fewer, under 1.2 s, one word cannot be told from a noise.

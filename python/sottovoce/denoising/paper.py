@@ -4,8 +4,8 @@ import numpy as np
 
 from sottovoce.checks import Complexes, Floats
 from sottovoce.denoising.speech_model import SpeechModel
-from sottovoce.kernels import ntf as ntf_kernel
-from sottovoce.kernels import semi_bss as semi_bss_kernel
+from sottovoce.solvers import ntf as ntf_kernel
+from sottovoce.solvers import semi_bss as semi_bss_kernel
 from sottovoce.stft import frame_sizes, istft, stft
 
 RANK = 20

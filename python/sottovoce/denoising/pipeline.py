@@ -8,7 +8,7 @@ from itertools import tee
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sottovoce import audio, checks
+from sottovoce import checks
 from sottovoce.checks import Floats
 from sottovoce.denoising import paper
 from sottovoce.denoising.auto import auto
@@ -16,6 +16,7 @@ from sottovoce.denoising.blocks import in_blocks
 from sottovoce.denoising.speech_model import SpeechModel
 from sottovoce.denoising.stream import stream_chunks
 from sottovoce.denoising.tape import Tape
+from sottovoce.io import audio
 
 _BLOCK_METHODS = {"auto": auto, "semi-bss": paper.semi_bss, "nmf": paper.nmf, "ntf": paper.ntf}
 METHODS = (*_BLOCK_METHODS, "stream")

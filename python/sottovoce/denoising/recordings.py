@@ -7,10 +7,11 @@ from itertools import tee
 from pathlib import Path
 from typing import Any
 
-from sottovoce import audio, checks, pipes, plots
+from sottovoce import checks, plots
 from sottovoce.checks import Floats
 from sottovoce.denoising.pipeline import Settings, denoise_chunks
 from sottovoce.denoising.tape import Tape
+from sottovoce.io import audio, pipes
 
 PIPE = Path("-")
 PLOT_SECONDS = 30

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from sottovoce import checks
 from sottovoce.checks import AnyPath, Complexes, Floats
-from sottovoce.kernels import joint
-from sottovoce.kernels.ntf import MAX_RANK, Progress, is_nmf
-from sottovoce.model_file import ModelFile
+from sottovoce.io.model_file import ModelFile
+from sottovoce.solvers import joint
+from sottovoce.solvers.ntf import MAX_RANK, Progress, is_nmf
 from sottovoce.stft import frame_sizes, stft
 
 #: The default method does best with few templates, since more of them can also mimic noise.

@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from sottovoce.checks import Complexes, Floats
-from sottovoce.kernels.joint import Limits, Schedule, Start, coherence, joint_noise, moments, pool
+from sottovoce.solvers.joint import Limits, Schedule, Start, coherence, joint_noise, moments, pool
 
 VOICE_BINS = slice(6, 100)  #: 100 to 1500 Hz, where both microphones hear a voice well
 TRIAL_BINS = 104  #: whole strips that cover them

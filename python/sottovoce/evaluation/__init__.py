@@ -1,9 +1,7 @@
 """Mixing, scoring and comparing methods on a corpus."""
 
-from sottovoce.evaluation.acoustics import body_path, convolve, moving_source, through_body
 from sottovoce.evaluation.corpus import convolve_corpus, mix_corpus
 from sottovoce.evaluation.intervals import Estimate
-from sottovoce.evaluation.mixing import Mixture, mix, mix_sources
 from sottovoce.evaluation.reports.charts import bar_chart
 from sottovoce.evaluation.results import Results
 from sottovoce.evaluation.run import evaluate
@@ -19,6 +17,9 @@ from sottovoce.evaluation.scores import (
     spectral_match,
     stoi,
 )
+from sottovoce.simulation import synthetic
+from sottovoce.simulation.acoustics import body_path, convolve, moving_source, through_body
+from sottovoce.simulation.mixing import Mixture, mix, mix_sources
 
 __all__ = [
     "SCORES",
@@ -45,5 +46,6 @@ __all__ = [
     "snr",
     "spectral_match",
     "stoi",
+    "synthetic",
     "through_body",
 ]

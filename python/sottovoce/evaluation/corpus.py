@@ -12,14 +12,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sottovoce import audio, checks, files, parallel
+from sottovoce import checks, parallel
 from sottovoce._version import __version__
 from sottovoce.checks import AnyPath
-from sottovoce.evaluation.acoustics import through_body
 from sottovoce.evaluation.messages import describe, progress_bar
-from sottovoce.evaluation.mixing import Mixture, mix, mix_sources, stretch_of
 from sottovoce.evaluation.recording import read_at
 from sottovoce.evaluation.scenes import LIST_NAME, Scene, read_scenes
+from sottovoce.io import audio, files
+from sottovoce.simulation.acoustics import through_body
+from sottovoce.simulation.mixing import Mixture, mix, mix_sources, stretch_of
 
 
 class Recipe(NamedTuple):

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from sottovoce import audio
 from sottovoce.checks import Floats
 from sottovoce.evaluation.scenes import Scene
+from sottovoce.io import audio
 
 # Codecs and frame-based methods add or drop a frame or two. More suggests the wrong file.
 LENGTH_TOLERANCE = 0.13

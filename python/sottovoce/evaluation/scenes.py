@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path, PurePosixPath
 
-from sottovoce import audio
 from sottovoce.checks import AnyPath
-from sottovoce.tables import Row, read_table
+from sottovoce.io import audio
+from sottovoce.io.tables import Row, read_table
 
 LIST_NAME = "scenes.tsv"
 

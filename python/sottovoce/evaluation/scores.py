@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sottovoce import audio, checks, extras
+from sottovoce import checks, extras
 from sottovoce.checks import Floats
-from sottovoce.evaluation.acoustics import doubles
+from sottovoce.io import audio
+from sottovoce.simulation.acoustics import doubles
 
 # Ratios stop here, so that one perfect or silent estimate cannot make a mean infinite.
 LIMIT_DB = 100.0

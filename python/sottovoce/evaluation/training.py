@@ -10,11 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
-from sottovoce import audio
 from sottovoce.denoising.speech_model import SpeechModel
 from sottovoce.evaluation.fingerprint import digest, file_digest, methods_digest
 from sottovoce.evaluation.recording import read_at
 from sottovoce.evaluation.scenes import Scene
+from sottovoce.io import audio
 
 # Leave-one-out trains on this many sentences at most, so that its time grows in step with a corpus.
 MOST_SENTENCES = 30

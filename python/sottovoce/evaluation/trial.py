@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sottovoce import audio, checks
+from sottovoce import checks
 from sottovoce.checks import Floats
 from sottovoce.denoising.speech_model import SpeechModel
 from sottovoce.evaluation.fingerprint import digest, file_digest
@@ -19,6 +19,7 @@ from sottovoce.evaluation.results import Outcome
 from sottovoce.evaluation.scenes import Scene
 from sottovoce.evaluation.scores import SCORES, si_sdr
 from sottovoce.evaluation.training import Training
+from sottovoce.io import audio
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
-from sottovoce import files
 from sottovoce.checks import AnyPath
 from sottovoce.evaluation.results import Outcome
 from sottovoce.evaluation.scenes import Scene
+from sottovoce.io import files
 
 LOSSLESS = (".wav", ".flac", ".aiff", ".aif")
 

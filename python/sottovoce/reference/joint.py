@@ -3,7 +3,7 @@
 import numpy as np
 
 from sottovoce.checks import Complexes, Floats
-from sottovoce.kernels.joint import STRIP, Limits, Schedule, Start, band_edges, pool
+from sottovoce.solvers.joint import STRIP, Limits, Schedule, Start, band_edges, pool
 
 DIRECT = 0.6
 TINY = 1e-15

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sottovoce.checks import Floats
-from sottovoce.kernels.ntf import NmfFit, NtfFit
+from sottovoce.solvers.ntf import NmfFit, NtfFit
 
 POWER_FLOOR = 1e-12
 MODEL_FLOOR = 1e-15

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sottovoce.checks import Complexes
-from sottovoce.kernels.semi_bss import SemiBssFit
+from sottovoce.solvers.semi_bss import SemiBssFit
 
 
 def semi_bss(spectra: ArrayLike, iterations: int = 200, step: float = 0.01) -> SemiBssFit:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from sottovoce.checks import Complexes, Floats
-from sottovoce.kernels.demixing import Demixing
 from sottovoce.separation.separator import Framing
+from sottovoce.solvers.demixing import Demixing
 from sottovoce.stft import frame_sizes
 
 SHORTEST_SECONDS = 0.025

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from sottovoce.checks import Floats
-from sottovoce.kernels.ica import guided_ica, pham_ica
 from sottovoce.separation.analysis import SHORTEST_SECONDS, Analysis, Estimate, usual_framing
 from sottovoce.separation.separator import Framing
+from sottovoce.solvers.ica import guided_ica, pham_ica
 from sottovoce.stft import frame_sizes, stft
 
 LONGEST_SECONDS = 1.2

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sottovoce.checks import Complexes, Floats
-from sottovoce.kernels.demixing import apply_filters
+from sottovoce.solvers.demixing import apply_filters
 from sottovoce.stft import frame_sizes, istft, stft
 
 NEARBY_BINS, NEARBY_FRAMES = 1, 2  # On either side of a cell, for its local power.

@@ -4,12 +4,12 @@ import numpy as np
 
 from sottovoce import checks
 from sottovoce.checks import Floats
-from sottovoce.kernels import ica
-from sottovoce.kernels.demixing import SCALINGS, Demixing
 from sottovoce.separation import auto, microphones
 from sottovoce.separation.analysis import SHORTEST_SECONDS, Analysis, Estimate, usual_framing
 from sottovoce.separation.hiss import Hiss
 from sottovoce.separation.separator import Framing, Separator
+from sottovoce.solvers import ica
+from sottovoce.solvers.demixing import SCALINGS, Demixing
 
 SOLVERS = {"ica": ica.pham_ica, "auxiva": ica.auxiva, "ilrma": ica.ilrma}
 #: Each method, and the iterations that it makes unless it is told otherwise.

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from sottovoce.checks import Floats
-from sottovoce.kernels.demixing import MAX_CHANNELS
+from sottovoce.solvers.demixing import MAX_CHANNELS
 
 COPY_TOLERANCE = 1e-7  # 1 - correlation. Real microphones' own noise keeps them above it.
 

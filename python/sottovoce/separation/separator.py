@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from sottovoce.checks import Complexes, Floats
-from sottovoce.kernels.demixing import apply_filters
 from sottovoce.separation.hiss import Hiss
+from sottovoce.solvers.demixing import apply_filters
 from sottovoce.stft import istft, stft
 
 

@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from sottovoce import files
 from sottovoce.evaluation.plan import Plan
 from sottovoce.evaluation.reports import data
 from sottovoce.evaluation.reports.charts import bar_chart
 from sottovoce.evaluation.reports.page import page
 from sottovoce.evaluation.reports.tables import as_latex
 from sottovoce.evaluation.results import Results
+from sottovoce.io import files
 
 
 def write_reports(results: Results, plan: Plan, folder: Path) -> None:

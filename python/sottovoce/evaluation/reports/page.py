@@ -7,7 +7,6 @@ from importlib.resources import files
 
 import numpy as np
 
-from sottovoce import audio
 from sottovoce.checks import Floats
 from sottovoce.evaluation.methods import UNPROCESSED
 from sottovoce.evaluation.plan import Plan
@@ -17,6 +16,7 @@ from sottovoce.evaluation.reports.charts import bar_chart
 from sottovoce.evaluation.reports.tables import Table, number, printable
 from sottovoce.evaluation.results import Results
 from sottovoce.evaluation.scores import SCORES
+from sottovoce.io import audio
 
 # These keep the page small enough to open and to send, whatever the size of the corpus.
 MOST_EXAMPLES, MOST_PLAYERS, EXAMPLE_SECONDS, MOST_ROWS = 12, 72, 10, 300

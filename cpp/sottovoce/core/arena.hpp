@@ -1,0 +1,64 @@
+// Arrays cut from memory that the caller owns.
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+
+#include "sottovoce/core/views.hpp"
+
+namespace sottovoce {
+
+/// The widest vector of any processor, so that a saved state has one layout on all of them.
+inline constexpr Index kWidestLanes = 16;
+inline constexpr std::size_t kAlignment = kWidestLanes * sizeof(float);
+
+using Array = Eigen::Map<Eigen::ArrayXf, Eigen::AlignedMax>;
+
+struct Spectrum {
+  Array re;
+  Array im;
+
+  auto power() const { return re.square() + im.square(); }
+  Spectrum head(Index bins) { return {{re.data(), bins}, {im.data(), bins}}; }
+};
+
+/// Hands out consecutive pieces of a block. With no block, it only measures what they need.
+class Arena {
+ public:
+  Arena() = default;
+  explicit Arena(std::byte* block) : block_(block) {}
+
+  template <class T>
+  T* take(Index count = 1) {
+    const std::size_t start = size_;
+    size_ += aligned(count * sizeof(T));
+    return block_ == nullptr ? nullptr : reinterpret_cast<T*>(block_ + start);
+  }
+  Array array(Index size) { return {take<float>(size), size}; }
+  Spectrum spectrum(Index bins) { return {array(bins), array(bins)}; }
+  MatrixView<float> matrix(Index rows, Index cols) {
+    return {take<float>(rows * cols), rows, cols, cols};
+  }
+
+  std::byte* data() const { return block_; }
+  std::size_t size() const { return size_; }
+  void clear() const { std::memset(block_, 0, size_); }
+
+  static constexpr std::size_t aligned(std::size_t size) {
+    return (size + kAlignment - 1) / kAlignment * kAlignment;
+  }
+
+ private:
+  std::byte* block_ = nullptr;
+  std::size_t size_ = 0;
+};
+
+inline Array row(MatrixView<float> matrix, Index r) { return {matrix.row(r), matrix.cols}; }
+
+/// Drops the oldest `count` samples of `history` and returns the room that this leaves at its end.
+inline auto advance(Array& history, Index count) {
+  std::memmove(history.data(), history.data() + count, (history.size() - count) * sizeof(float));
+  return history.tail(count);
+}
+
+}  // namespace sottovoce

@@ -1,0 +1,110 @@
+// The functions of sottovoce.h: they check pointers and leave the rest to the C++ classes.
+#include "sottovoce.h"
+#include "sottovoce/denoise/online/saved_state.hpp"
+#include "sottovoce/denoise/status.hpp"
+
+using sottovoce::stream::Denoiser;
+using sottovoce::stream::Plan;
+using sottovoce::stream::SavedState;
+
+namespace {
+
+Denoiser& unwrap(sottovoce_denoiser* handle) { return *reinterpret_cast<Denoiser*>(handle); }
+const Denoiser& unwrap(const sottovoce_denoiser* handle) {
+  return *reinterpret_cast<const Denoiser*>(handle);
+}
+
+template <class Action>
+sottovoce_status act(sottovoce_denoiser* handle, bool valid, const Action& action) {
+  if (handle == nullptr || !valid) return SOTTOVOCE_BAD_ARGUMENT;
+  action(unwrap(handle));
+  return SOTTOVOCE_OK;
+}
+
+template <class Sample>
+sottovoce_status process(sottovoce_denoiser* handle, const Sample* body, const Sample* air,
+                         Sample* out, size_t count) {
+  const bool valid = count == 0 || (body != nullptr && air != nullptr && out != nullptr);
+  if (handle == nullptr || !valid) return SOTTOVOCE_BAD_ARGUMENT;
+  unwrap(handle).process(body, air, out, count);
+  return unwrap(handle).has_identical_channels() ? SOTTOVOCE_IDENTICAL_CHANNELS : SOTTOVOCE_OK;
+}
+
+}  // namespace
+
+const char* sottovoce_describe(sottovoce_status status) {
+  return sottovoce::stream::describe(status);
+}
+
+sottovoce_status sottovoce_size(const sottovoce_config* config, size_t* size) {
+  if (config == nullptr || size == nullptr) return SOTTOVOCE_BAD_ARGUMENT;
+  Plan plan;
+  const sottovoce_status status = plan.read(*config);
+  if (status == SOTTOVOCE_OK) *size = Denoiser::size(plan);
+  return status;
+}
+
+sottovoce_status sottovoce_init(const sottovoce_config* config, void* memory, size_t size,
+                                sottovoce_denoiser** denoiser) {
+  if (config == nullptr || memory == nullptr || denoiser == nullptr) return SOTTOVOCE_BAD_ARGUMENT;
+  Plan plan;
+  if (const sottovoce_status status = plan.read(*config); status != SOTTOVOCE_OK) return status;
+  if (size < Denoiser::size(plan)) return SOTTOVOCE_TOO_SMALL;
+  *denoiser = reinterpret_cast<sottovoce_denoiser*>(Denoiser::create(plan, memory));
+  return SOTTOVOCE_OK;
+}
+
+size_t sottovoce_latency(const sottovoce_denoiser* denoiser) {
+  return denoiser == nullptr ? 0 : static_cast<size_t>(unwrap(denoiser).latency());
+}
+
+sottovoce_status sottovoce_process(sottovoce_denoiser* denoiser, const float* body,
+                                   const float* air, float* out, size_t count) {
+  return process(denoiser, body, air, out, count);
+}
+
+sottovoce_status sottovoce_process_int16(sottovoce_denoiser* denoiser, const int16_t* body,
+                                         const int16_t* air, int16_t* out, size_t count) {
+  return process(denoiser, body, air, out, count);
+}
+
+sottovoce_status sottovoce_flush(sottovoce_denoiser* denoiser, float* out) {
+  return act(denoiser, out != nullptr, [=](Denoiser& self) { self.flush(out); });
+}
+
+sottovoce_status sottovoce_flush_int16(sottovoce_denoiser* denoiser, int16_t* out) {
+  return act(denoiser, out != nullptr, [=](Denoiser& self) { self.flush(out); });
+}
+
+sottovoce_status sottovoce_reset(sottovoce_denoiser* denoiser) {
+  return act(denoiser, true, [](Denoiser& self) { self.reset(); });
+}
+
+sottovoce_status sottovoce_set_frozen(sottovoce_denoiser* denoiser, int frozen) {
+  return act(denoiser, true, [=](Denoiser& self) { self.set_frozen(frozen != 0); });
+}
+
+sottovoce_status sottovoce_set_max_attenuation(sottovoce_denoiser* denoiser, float decibels) {
+  return act(denoiser, decibels >= 0, [=](Denoiser& self) { self.set_max_attenuation(decibels); });
+}
+
+sottovoce_status sottovoce_set_bypass(sottovoce_denoiser* denoiser, int bypass) {
+  return act(denoiser, true, [=](Denoiser& self) { self.set_bypass(bypass != 0); });
+}
+
+size_t sottovoce_saved_size(const sottovoce_denoiser* denoiser) {
+  return denoiser == nullptr ? 0 : SavedState::size(unwrap(denoiser), SavedState::kLearned);
+}
+
+sottovoce_status sottovoce_save(const sottovoce_denoiser* denoiser, void* saved, size_t size) {
+  if (denoiser == nullptr || saved == nullptr) return SOTTOVOCE_BAD_ARGUMENT;
+  if (size < sottovoce_saved_size(denoiser)) return SOTTOVOCE_TOO_SMALL;
+  SavedState::save(unwrap(denoiser), SavedState::kLearned, static_cast<std::byte*>(saved));
+  return SOTTOVOCE_OK;
+}
+
+sottovoce_status sottovoce_restore(sottovoce_denoiser* denoiser, const void* saved, size_t size) {
+  if (denoiser == nullptr || saved == nullptr) return SOTTOVOCE_BAD_ARGUMENT;
+  return SavedState::restore(unwrap(denoiser), SavedState::kLearned,
+                             static_cast<const std::byte*>(saved), size);
+}

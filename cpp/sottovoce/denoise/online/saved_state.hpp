@@ -1,0 +1,60 @@
+// A denoiser's memory as bytes: four words (magic, version, fingerprint, size), the memory, and a
+// checksum of all that. The memory is in the processor's own byte order.
+#pragma once
+
+#include "sottovoce/denoise/online/denoiser.hpp"
+
+namespace sottovoce::stream {
+
+class SavedState {
+ public:
+  /// `kEverything` continues a recording exactly, and is for bytes that never left trusted hands.
+  enum Extent : bool { kLearned, kEverything };
+
+  static std::size_t size(const Denoiser& denoiser, Extent extent) {
+    return kHeader + payload_size(denoiser, extent) + kChecksum;
+  }
+
+  static void save(const Denoiser& denoiser, Extent extent, std::byte* out) {
+    const std::size_t payload = payload_size(denoiser, extent);
+    write_word(out, kMagic);
+    write_word(out + 4, kVersion);
+    write_word(out + 8, denoiser.fingerprint());
+    write_word(out + 12, static_cast<std::uint32_t>(payload));
+    std::memcpy(out + kHeader, denoiser.memory().learned.data(), payload);
+    write_word(out + kHeader + payload, checksum(out, kHeader + payload));
+  }
+
+  /// Bytes after the state are ignored, since flash is read in pages.
+  static sottovoce_status restore(Denoiser& denoiser, Extent extent, const std::byte* saved,
+                                  std::size_t size) {
+    if (size < kHeader + kChecksum || read_word(saved) != kMagic) return SOTTOVOCE_BAD_STATE;
+    const std::size_t payload = read_word(saved + 12);
+    if (payload > size - kHeader - kChecksum ||
+        read_word(saved + kHeader + payload) != checksum(saved, kHeader + payload)) {
+      return SOTTOVOCE_BAD_STATE;
+    }
+    if (read_word(saved + 4) != kVersion || read_word(saved + 8) != denoiser.fingerprint() ||
+        payload != payload_size(denoiser, extent)) {
+      return SOTTOVOCE_FOREIGN_STATE;
+    }
+    denoiser.begin_recording();
+    std::memcpy(denoiser.memory().learned.data(), saved + kHeader, payload);
+    return SOTTOVOCE_OK;
+  }
+
+ private:
+  static constexpr std::uint32_t kMagic = 0x54535653;  // "SVST"
+  static constexpr std::uint32_t kVersion = 1;
+  static constexpr std::size_t kHeader = 16;
+  static constexpr std::size_t kChecksum = 4;
+
+  /// The three parts follow one another in memory.
+  static std::size_t payload_size(const Denoiser& denoiser, Extent extent) {
+    const Memory& memory = denoiser.memory();
+    return memory.learned.size() +
+           (extent == kLearned ? 0 : memory.heard.size() + memory.queued.size());
+  }
+};
+
+}  // namespace sottovoce::stream

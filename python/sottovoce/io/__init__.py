@@ -1,0 +1,1 @@
+"""Audio files, pipes, tables and model files."""
