@@ -49,7 +49,8 @@ def test_formats_are_read_and_kept(cli, noisy, expected, name, container, subtyp
 @pytest.mark.parametrize("suffix", [".wav", ".flac"])
 def test_loud_output_clips_and_never_wraps(tmp_path, subtype, suffix):
     path = tmp_path / f"loud{suffix}"
-    audio.write(path, np.array([1.0, 1.5, -1.5, 40, 0.5]), RATE, subtype)
+    with pytest.warns(UserWarning, match="is clipped"):
+        audio.write(path, np.array([1.0, 1.5, -1.5, 40, 0.5]), RATE, subtype)
     np.testing.assert_allclose(read(path), [1, 1, -1, 1, 0.5], atol=0.01)
 
 

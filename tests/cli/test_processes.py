@@ -14,6 +14,7 @@ import soundfile
 import sottovoce as sv
 from sottovoce.evaluation import snr
 from sottovoce.io import audio
+from sottovoce.io.encoding import to_pcm
 
 resource = pytest.importorskip("resource")
 RATE = 16000
@@ -38,14 +39,59 @@ def test_wav_in_and_out_of_pipes(take, noisy, options, method):
     assert snr(sv.denoise(*noisy.T, RATE, method=method), speech) > 60
 
 
-def test_a_pipe_answers_before_its_input_ends(noisy):
-    with subprocess.Popen([*DENOISE, "-", "-o", "-", "--raw", str(RATE)], **PIPES) as process:
-        process.stdin.write(audio.to_pcm16(noisy[:1024]).tobytes())
+def live_wav(take, stated=0x7FFFFFFF):
+    """The header that a recorder sends before it knows the length."""
+    return Path(take).read_bytes()[:40] + stated.to_bytes(4, "little")
+
+
+@pytest.mark.parametrize("raw", [True, False])
+def test_a_pipe_answers_before_its_input_ends(take, noisy, raw):
+    options = ["--raw", str(RATE)] if raw else []
+    with subprocess.Popen([*DENOISE, "-", "-o", "-", *options], **PIPES) as process:
+        process.stdin.write((b"" if raw else live_wav(take)) + to_pcm(noisy[:1024]).tobytes())
         process.stdin.flush()
+        process.stdout.read(0 if raw else 44)
         early = process.stdout.read(2 * (1024 - sv.Denoiser(RATE).latency))
         process.stdin.close()
         speech = np.frombuffer(early + process.stdout.read(), "<i2") / 32768
     assert snr(sv.denoise(*noisy[:1024].T, RATE, method="stream"), speech) > 50
+
+
+def test_ctrl_c_finishes_a_live_recording(take, noisy):
+    with subprocess.Popen([*DENOISE, "-", "-o", "kept.wav", "--noise", "-"], **PIPES) as process:
+        process.stdin.write(live_wav(take) + to_pcm(noisy[:8192]).tobytes())
+        process.stdin.flush()
+        process.stdout.read(44 + 2 * (8192 - sv.Denoiser(RATE).latency))
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 0
+    expected = sv.denoise(*noisy[:8192].T, RATE, method="stream")
+    assert snr(expected, soundfile.read("kept.wav")[0]) > 50
+
+
+def test_standard_input_is_never_replaced(take):
+    with Path(take).open("rb") as source:
+        run = subprocess.run([*DENOISE, "-", "-fo", take], stdin=source, capture_output=True)
+    assert b"is also an input" in run.stderr
+    assert soundfile.info(take).channels == 2
+
+
+@pytest.mark.slow
+def test_a_pipe_and_its_output_may_pass_4_gib(cli):
+    rate, seconds = 384_000, 1400
+    soundfile.write("take.wav", np.zeros((0, 2)), rate, "DOUBLE")
+    header = Path("take.wav").read_bytes()[:-4] + (1 << 31).to_bytes(4, "little")
+    arguments = [*DENOISE, "-", "-o", "out.wav", "--method", "auto"]
+    with subprocess.Popen(arguments, stdin=subprocess.PIPE) as process:
+        process.stdin.write(header)
+        second = np.tile([0.25, 0], rate).tobytes()  # A dead air channel, which is quick.
+        for _ in range(seconds):
+            process.stdin.write(second)
+    assert process.returncode == 0
+    with soundfile.SoundFile("out.wav") as file:
+        assert (file.format, file.frames) == ("RF64", seconds * rate)
+        file.seek(-1, soundfile.SEEK_END)
+        assert file.read() == pytest.approx([0.25])
+    Path("out.wav").unlink()
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
@@ -61,7 +107,7 @@ def test_a_stopped_run_leaves_no_output(cli, noisy, stop, arguments):
     assert all(stop == signal.SIGKILL and name.startswith(".partial") for name in left)
 
 
-@pytest.mark.parametrize("output", ["out.wav", "out.flac", "out.ogg", "out.mp3"])
+@pytest.mark.parametrize("output", ["out.wav", "out.flac", "out.ogg", "out.mp3", "out.m4a"])
 def test_a_full_disk_keeps_the_old_output(take, output):
     def fill_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))

@@ -1,5 +1,6 @@
 """The command line. Each public module here is one command, imported only when it is run."""
 
+import warnings
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,10 @@ import click
 
 from sottovoce import __version__
 from sottovoce.cli._shared import USER_ERRORS, describe
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    click.echo(f"Warning: {message}", err=True)
 
 
 class _Commands(click.Group):
@@ -23,7 +28,9 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings():
+                warnings.showwarning = _show_warning
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when a pipe's reader has left.
         except USER_ERRORS as error:

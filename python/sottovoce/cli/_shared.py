@@ -1,5 +1,6 @@
 """Options, messages and progress bars that the commands share."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,11 @@ body_channel_option = click.option(
 air_channel_option = click.option(
     "--air-channel", type=click.IntRange(0), help="[default: the other of two]"
 )
+
+
+def names_folder(output: str) -> bool:
+    """It takes the text as typed, because a `Path` drops the slash of `cleaned.v2/`."""
+    return output.endswith(("/", os.sep)) or Path(output).is_dir() or not Path(output).suffix
 
 
 def describe(error: BaseException) -> str:

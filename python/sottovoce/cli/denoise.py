@@ -15,8 +15,9 @@ from sottovoce.cli import _shared
 from sottovoce.cli._shared import EXISTING_FILE, NEW_PATH, USER_ERRORS, describe, progress_bar
 from sottovoce.denoising import recordings
 from sottovoce.denoising.pipeline import METHODS, Settings
-from sottovoce.denoising.recordings import PIPE, Job
+from sottovoce.denoising.recordings import Job
 from sottovoce.io import audio, files
+from sottovoce.io.files import PIPE
 
 _INPUT = click.Path(exists=True, allow_dash=True, path_type=Path)
 _MAX_BLOCKS_AT_ONCE = 4  # Each holds tens of megabytes.
@@ -24,7 +25,7 @@ _MAX_BLOCKS_AT_ONCE = 4  # Each holds tens of megabytes.
 
 @click.command("denoise")
 @click.argument("inputs", nargs=-1, required=True, type=_INPUT)
-@click.option("-o", "--output", type=NEW_PATH, required=True, help="A file, a folder, or -.")
+@click.option("-o", "--output", type=click.Path(), required=True, help="A file, a folder, or -.")
 @click.option("--air", type=EXISTING_FILE, help="The air microphone, if it has its own file.")
 @click.option("--model", type=EXISTING_FILE, help="A model from `sottovoce train`.")
 @click.option("--method", type=click.Choice(METHODS), help="[default: auto; stream from a pipe]")
@@ -40,7 +41,7 @@ _MAX_BLOCKS_AT_ONCE = 4  # Each holds tens of megabytes.
 @_shared.force_option
 def command(
     inputs: tuple[Path, ...],
-    output: Path,
+    output: str,
     air: Path | None,
     model: Path | None,
     method: str | None,
@@ -60,11 +61,11 @@ def command(
     """
     method = method or ("stream" if PIPE in inputs else "auto")
     settings = Settings(SpeechModel.load(model) if model else None, method, max_attenuation)
-    job = Job(inputs[0], output, air, noise, plot, body_channel, air_channel, raw)
+    job = Job(inputs[0], Path(output), air, noise, plot, body_channel, air_channel, raw)
     many = len(inputs) > 1 or (inputs[0] != PIPE and inputs[0].is_dir())
-    if many and (air or PIPE in (*inputs, output, noise)):
+    if many and (air or PIPE in (*inputs, job.output, noise)):
         raise ValueError("--air and pipes take one recording at a time.")
-    into_folder = many or (PIPE not in (inputs[0], output) and _names_folder(output))
+    into_folder = many or (PIPE not in (inputs[0], job.output) and _shared.names_folder(output))
     work = _into_folders(inputs, job) if into_folder else [job]
     _check_outputs(work, [path for path in (air, model) if path], force)
 
@@ -75,10 +76,6 @@ def command(
         with progress_bar(_seconds(job.body), "s") as bar:
             threads = min(cores, _MAX_BLOCKS_AT_ONCE)
             recordings.run(work[0], replace(settings, threads=threads), bar.update)
-
-
-def _names_folder(path: Path) -> bool:
-    return path.is_dir() or not path.suffix
 
 
 def _into_folders(inputs: Sequence[Path], folders: Job) -> list[Job]:
@@ -94,9 +91,9 @@ def _into_folders(inputs: Sequence[Path], folders: Job) -> list[Job]:
             if any(path.resolve().is_relative_to(folder) for folder in inside):
                 continue
             name = path.relative_to(given if given.is_dir() else given.parent)
-            noise = folders.noise and folders.noise / name
+            noise = folders.noise and folders.noise / audio.writable_name(name)
             plot = folders.plot and folders.plot / f"{name}.png"
-            output = folders.output / name
+            output = folders.output / audio.writable_name(name)
             work.append(replace(folders, body=path, output=output, noise=noise, plot=plot))
     return work
 
@@ -115,7 +112,7 @@ def _check_outputs(work: Sequence[Job], other_inputs: Sequence[Path], force: boo
 def _seconds(path: Path) -> float | None:
     if path != PIPE and path.is_file():
         with suppress(*USER_ERRORS), audio.opened(path) as file:
-            return float(file.frames / file.samplerate)
+            return file.expected_frames / file.samplerate or None
     return None
 
 

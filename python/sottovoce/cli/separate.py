@@ -97,7 +97,7 @@ class _Recording:
     def pieces(self, activity: str) -> Iterator[Floats]:
         with audio.opened(self.path) as file, progress_bar(self.length / self.rate, "s") as bar:
             bar.set_description(activity, refresh=False)
-            for chunk in audio.chunks_of(file, str(self.path), piece_size(self.rate)):
+            for chunk in file.chunks(piece_size(self.rate)):
                 yield chunk[:, self.channels]
                 bar.update(len(chunk) / self.rate)
 

@@ -1,22 +1,23 @@
 """Denoising from file to file, in memory that does not grow with their length."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
 from itertools import tee
 from pathlib import Path
-from typing import Any
+
+import numpy as np
 
 from sottovoce import checks, plots
 from sottovoce.checks import Floats
 from sottovoce.denoising.pipeline import Settings, denoise_chunks
 from sottovoce.denoising.tape import Tape
 from sottovoce.io import audio, pipes
+from sottovoce.io.decoding import Reader
+from sottovoce.io.encoding import Append
+from sottovoce.io.files import PIPE
 
-PIPE = Path("-")
 PLOT_SECONDS = 30
-_FILE_CHUNK = 1 << 14
-_PIPE_CHUNK_SECONDS = 0.008
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,8 @@ def run(job: Job, settings: Settings, advance: Callable[[float], object]) -> Non
             body, air = _both_channels(file, job, needs_air=settings.method != "nmf")
         else:
             air_file = stack.enter_context(_opened(job.air, job, channels=1))
-            body = _one_channel(file, job.body, job.body_channel, "--body-channel")
-            air = _one_channel(air_file, job.air, job.air_channel, "--air-channel")
+            body = _one_channel(file, job.body_channel, "--body-channel")
+            air = _one_channel(air_file, job.air_channel, "--air-channel")
             air = audio.resample_chunks(air, checks.rate(air_file.samplerate), rate)
         write_speech = stack.enter_context(_writer(job.output, job, file))
         write_noise = stack.enter_context(_writer(job.noise, job, file)) if job.noise else None
@@ -74,36 +75,30 @@ def _keeping(chunks: Iterator[Floats], kept: list[Floats], samples: int) -> Iter
         yield chunk
 
 
-def _opened(path: Path, job: Job, channels: int) -> Any:
+def _opened(path: Path, job: Job, channels: int) -> AbstractContextManager[Reader]:
     return pipes.opened(job.raw_rate, channels) if path == PIPE else audio.opened(path)
 
 
-def _writer(path: Path, job: Job, like: Any) -> Any:
+def _writer(path: Path, job: Job, like: Reader) -> AbstractContextManager[Append]:
     if path == PIPE:
         return pipes.writer(like.samplerate, like.subtype, raw=job.raw_rate is not None)
-    frames = like.frames if like.seekable() else 0
-    return audio.writer(path, like.samplerate, (frames,), like.subtype)
+    return audio.writer(path, like.samplerate, (like.expected_frames,), like.subtype)
 
 
-def _chunks(file: Any, path: Path, channels: list[int]) -> Iterator[Floats]:
-    size = round(_PIPE_CHUNK_SECONDS * file.samplerate) if path == PIPE else _FILE_CHUNK
-    return (chunk.T[channels] for chunk in audio.chunks_of(file, _name(path), size))
-
-
-def _one_channel(file: Any, path: Path, channel: int | None, option: str) -> Iterator[Floats]:
+def _one_channel(file: Reader, channel: int | None, option: str) -> Iterator[Floats]:
     if channel is None and file.channels > 1:
-        raise ValueError(f"{_name(path)} has {file.channels} channels. Choose one with {option}.")
-    _require_channel(_name(path), file.channels, channel or 0)
-    return (chunk[0] for chunk in _chunks(file, path, [channel or 0]))
+        raise ValueError(f"{file.name} has {file.channels} channels. Choose one with {option}.")
+    _require_channel(file.name, file.channels, channel or 0)
+    return (np.ascontiguousarray(chunk[:, channel or 0]) for chunk in file.chunks())
 
 
 def _both_channels(
-    file: Any, job: Job, *, needs_air: bool
+    file: Reader, job: Job, *, needs_air: bool
 ) -> tuple[Iterator[Floats], Iterator[Floats]]:
     if file.channels == 1 and not needs_air:
-        return _one_channel(file, job.body, job.body_channel, "--body-channel"), iter(())
-    chosen = choose_channels(_name(job.body), file.channels, job.body_channel, job.air_channel)
-    pairs = _chunks(file, job.body, chosen)
+        return _one_channel(file, job.body_channel, "--body-channel"), iter(())
+    chosen = choose_channels(file.name, file.channels, job.body_channel, job.air_channel)
+    pairs = (chunk.T[chosen] for chunk in file.chunks())
     if not needs_air:
         return (pair[0] for pair in pairs), iter(())
     first, second = tee(pairs)
@@ -132,7 +127,3 @@ def choose_channels(name: str, count: int, body: int | None, air: int | None) ->
 def _require_channel(name: str, count: int, channel: int) -> None:
     if channel >= count:
         raise ValueError(f"{name} has no channel {channel}: it has {count}, counted from 0.")
-
-
-def _name(path: Path) -> str:
-    return pipes.NAME if path == PIPE else str(path)

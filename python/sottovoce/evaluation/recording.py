@@ -18,12 +18,12 @@ class Recording:
     noisy: Floats  #: (samples, channels), the body channel first
     clean: Floats  #: (samples, sources)
     rate: int
-    subtype: str
+    subtype: str | None
 
     @classmethod
     def read(cls, scene: Scene, channels: tuple[int, ...] | None = None) -> "Recording":
         with audio.opened(scene.noisy) as file:
-            noisy = _columns(audio.samples_of(file, str(scene.noisy)))
+            noisy = _columns(file.read())
             rate, subtype = file.samplerate, file.subtype
         if scene.air:
             air = _columns(read_at(scene.air, rate))

@@ -1,11 +1,19 @@
 """Writing that loses nothing: no input overwritten, and no partial file under a final name."""
 
 import os
+import stat
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from sottovoce.checks import AnyPath
+
+#: As an input it is standard input, and as an output standard output.
+PIPE = Path("-")
+
+# The outputs that were absent when they were checked, and that `atomic` must therefore not replace.
+_promised_new: set[Path] = set()
 
 
 def check_output(path: AnyPath, inputs: Iterable[AnyPath] = (), *, force: bool = False) -> None:
@@ -17,13 +25,17 @@ def check_outputs(
     paths: Iterable[AnyPath], inputs: Iterable[AnyPath] = (), *, force: bool = False
 ) -> None:
     """`check_output` for several, which must also differ from each other."""
-    sources = {_identity(Path(source)) for source in inputs if Path(source).exists()}
+    sources = {_identity(Path(source)) for source in inputs} - {None}
     planned: set[Path] = set()
     for output in map(Path, paths):
         if (resolved := output.resolve()) in planned:
             raise ValueError(f"Two results would both be written to {output}. Keep them apart.")
         planned.add(resolved)
+        _promised_new.discard(resolved)
+        if output == PIPE:
+            continue
         if not output.exists():
+            _promised_new.update([] if force else [resolved])
             continue
         if _identity(output) in sources:
             raise ValueError(f"{output} is also an input. Choose another name for the output.")
@@ -32,9 +44,12 @@ def check_outputs(
             raise ValueError(f"{output} exists already. Use --force to replace it.")
 
 
-def _identity(path: Path) -> tuple[int, int]:
+def _identity(path: Path) -> tuple[int, int] | None:
     """The same for every name and link of one file."""
-    status = path.stat()
+    try:
+        status = os.fstat(sys.stdin.fileno()) if path == PIPE else path.stat()
+    except OSError:
+        return None
     return status.st_dev, status.st_ino
 
 
@@ -50,8 +65,22 @@ def atomic(path: AnyPath) -> Iterator[Path]:
     final = Path(path).resolve()
     final.parent.mkdir(parents=True, exist_ok=True)
     partial = final.with_name(f".partial-{os.urandom(6).hex()}{final.suffix}")
+    mode = stat.S_IMODE(final.stat().st_mode) if final.exists() else None
     try:
+        partial.touch(0o666 if mode is None else 0o600)
         yield partial
+        if mode is not None:
+            partial.chmod(mode)
+        if final in _promised_new:
+            _claim(final)
         partial.replace(final)
     finally:
+        _promised_new.discard(final)
         partial.unlink(missing_ok=True)
+
+
+def _claim(path: Path) -> None:
+    try:
+        path.touch(exist_ok=False)
+    except FileExistsError:
+        raise ValueError(f"{path} was written by another run meanwhile, and is kept.") from None

@@ -1,43 +1,61 @@
 """Audio on standard input and output: WAV of unknown length, or bare 16-bit samples."""
 
-import struct
+import os
+import signal
 import sys
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
-from sottovoce.checks import Floats
-from sottovoce.io import audio
-
-NAME = "standard input"
-_UNKNOWN_SIZE = 0xFFFFFFFF
+from sottovoce import checks
+from sottovoce.io import encoding
+from sottovoce.io.decoding import Reader
 
 
 @contextmanager
-def opened(raw_rate: int | None, raw_channels: int) -> Iterator[Any]:
+def opened(raw_rate: int | None, raw_channels: int) -> Iterator[Reader]:
     """As `audio.opened`. With ``raw_rate``, the input is little-endian 16-bit with no header."""
-    import soundfile
-
-    raw = ("r", raw_rate, raw_channels, "PCM_16", "LITTLE", "RAW") if raw_rate else ()
-    with audio.naming(NAME), soundfile.SoundFile(sys.stdin.fileno(), *raw, closefd=False) as file:
-        yield file
+    bare = None if raw_rate is None else (checks.rate(raw_rate), raw_channels)
+    reader = Reader(sys.stdin.buffer, "standard input", bare)
+    if not reader.is_pipe:
+        yield reader
+        return
+    with _ended_by_interrupt():
+        yield reader
 
 
 @contextmanager
-def writer(rate: int, subtype: str, *, raw: bool) -> Iterator[Callable[[Floats], None]]:
+def _ended_by_interrupt() -> Iterator[None]:
+    """Ctrl-C is how a live recording ends, so the first one only ends the input."""
+    interrupted = False
+
+    def end_input(*_: object) -> None:
+        nonlocal interrupted
+        interrupted = True
+        signal.signal(signal.SIGINT, usual)
+        os.dup2(nothing, sys.stdin.fileno())
+
+    nothing = os.open(os.devnull, os.O_RDONLY)
+    usual = signal.signal(signal.SIGINT, end_input)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+        os.close(nothing)
+    if interrupted:
+        warnings.warn("Ctrl-C ended the input. What came before it is kept.", stacklevel=1)
+
+
+@contextmanager
+def writer(rate: int, subtype: str | None, *, raw: bool) -> Iterator[encoding.Append]:
     """Yields a function that sends one channel's samples on at once."""
-    out = sys.stdout.buffer
-    if out.isatty():
+    if sys.stdout.isatty():
         raise ValueError("Standard output is a terminal. Pipe it to a player, or name a file.")
-    pcm = raw or subtype not in ("PCM_24", "PCM_32", "FLOAT", "DOUBLE")
-    if not raw:  # libsndfile will not write WAV where it cannot go back to mend the header.
-        tag, width = (1, 2) if pcm else (3, 4)
-        layout = struct.pack("<HHIIHH", tag, 1, rate, rate * width, width, 8 * width)
-        out.write(struct.pack("<4sI8sI", b"RIFF", _UNKNOWN_SIZE, b"WAVEfmt ", len(layout)))
-        out.write(layout + struct.pack("<4sI", b"data", _UNKNOWN_SIZE))
-
-    def write(samples: Floats) -> None:
-        out.write((audio.to_pcm16(samples).astype("<i2") if pcm else samples.astype("<f4")).data)
-        out.flush()
-
-    yield write
+    name = "standard output"
+    is_fine = subtype in ("PCM_24", "PCM_32", "FLOAT", "DOUBLE")
+    written = "FLOAT" if is_fine and not raw else "PCM_16"
+    with (
+        encoding.by_ffmpeg("pipe:1", name, "S16LE" if raw else "WAV", written, rate, 1) as put,
+        encoding.quantising(put, name, written) as append,
+    ):
+        yield append
