@@ -5,6 +5,7 @@
 namespace sottovoce::bindings {
 namespace {
 
+/// A negative `variance_floor` stands for none.
 template <class Real>
 py::array_t<double> fit_gmm(const AnyArray<Real>& points, DenseArray<Real> weights,
                             DenseArray<Real> means, DenseArray<Real> variances,
@@ -13,7 +14,8 @@ py::array_t<double> fit_gmm(const AnyArray<Real>& points, DenseArray<Real> weigh
   const auto data = strided_view(points);
   const gmm::Mixture<Real> mixture{weights.mutable_data(), matrix_view(means),
                                    matrix_view(variances)};
-  const gmm::Options options{iterations,           tolerance,   variance_floor, threads,
+  const auto floor = variance_floor < 0 ? std::nullopt : std::optional(variance_floor);
+  const gmm::Options options{iterations,           tolerance,   floor, threads,
                              matrix_view(chances), Interrupts{}};
   return to_array(without_gil([&] { return gmm::solve(data, mixture, options); }));
 }

@@ -3,6 +3,7 @@
 import numbers
 import os
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -59,8 +60,18 @@ def finite(array: NDArray[Any], name: str, start: int = 0) -> None:
         raise ValueError(f"{name} holds {array[index]} at index {position}. It must be finite.")
 
 
+def unmasked(value: object, name: str) -> None:
+    """NumPy's conversion would drop a mask, and use the values under it."""
+    if isinstance(value, np.ndarray) and np.any(getattr(value, "mask", False)):
+        raise ValueError(f"{name} has masked values. Fill them in, or leave them out.")
+
+
 def _numbers(value: ArrayLike, name: str, kinds: str, axes: str | None) -> NDArray[Any]:
+    unmasked(value, name)
     array = np.asarray(value)
+    if array.dtype == object and hasattr(value, "to_numpy"):  # A table of pandas' nullable numbers.
+        with suppress(TypeError, ValueError):
+            array = value.to_numpy(np.float64, na_value=np.nan)
     if array.dtype.kind not in kinds:
         wanted = "numbers" if "c" in kinds else "real numbers"
         raise ValueError(f"{name} must hold {wanted}, not {array.dtype}.")

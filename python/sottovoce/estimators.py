@@ -25,6 +25,7 @@ class GaussianMixture(base.DensityMixin, base.BaseEstimator):  # type: ignore[mi
     """In place of ``sklearn.mixture.GaussianMixture(covariance_type="diag")``.
 
     ``variance_floor``, a share of each feature's variance, replaces the absolute ``reg_covar``.
+    By default each feature's floor follows from its tied values.
     """
 
     def __init__(
@@ -33,7 +34,7 @@ class GaussianMixture(base.DensityMixin, base.BaseEstimator):  # type: ignore[mi
         *,
         covariance_type: str = "diag",
         tol: float = 1e-3,
-        variance_floor: float = 1e-10,
+        variance_floor: float | None = None,
         max_iter: int = 100,
         n_init: int = 1,
         weights_init: ArrayLike | None = None,
@@ -182,6 +183,7 @@ class ISNMF(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, base.Ba
 
 
 def _validated(estimator: Any, X: ArrayLike, **options: Any) -> Floats:
+    checks.unmasked(X, "X")
     data: Floats = validation.validate_data(estimator, X, dtype=[np.float64, np.float32], **options)
     return data
 

@@ -15,7 +15,7 @@ CLEAN = [{"scene": "a b", "snr": "5"}, {"scene": "=é", "snr": ""}]
         '# scene snr\n"a b"  5\n=é\n',
     ],
 )
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
 def test_every_spelling_gives_the_same_cells(tmp_path, text, encoding):
     (tmp_path / "t").write_bytes(text.encode(encoding))
     assert [row.cells for row in read_table(tmp_path / "t", ["scene"])] == CLEAN
@@ -30,7 +30,7 @@ def test_one_column_keeps_spaces_and_line_numbers(tmp_path):
     ("content", "message"),
     [
         (b"", "no header row that names scene"),
-        (bytes(range(256)) * 999, "no header row"),
+        (bytes(range(256)) * 999, "not text in UTF-8"),
         (b"scene,Scene\na,b\n", "two columns for 'scene'"),
         (b"scene,snr\na,1,5\n", "line 2: more cells"),
         (b'scene,snr\n"a' + b"x" * 200_000, "line 2: field larger"),

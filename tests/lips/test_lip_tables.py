@@ -41,6 +41,24 @@ def test_tables_as_people_save_them(read, text, encoding):
     np.testing.assert_array_equal(read(text, encoding), ROWS)
 
 
+@pytest.mark.parametrize(
+    ("rows", "milliseconds"),
+    [
+        ("960;34.5;1 1,000;35.125;1 1,040,000;36;1", [960, 1000, 1_040_000]),
+        ("960;34,5;1 1.000;35,125;1 1.040,5;36;1", [960, 1000, 1040.5]),
+        ("0,5;34.5;1 1,125;35.125;1 2;36;1", [0.5, 1.125, 2]),
+    ],
+)
+def test_thousands_and_decimals_are_told_apart_by_the_other_cells(read, rows, milliseconds):
+    time, width, _ = read("time_ms;width;height\n" + rows.replace(" ", "\n")).T
+    np.testing.assert_allclose(1000 * time, milliseconds)
+    np.testing.assert_array_equal(width, [34.5, 35.125, 36])
+
+
+def test_a_spreadsheets_milliseconds(shared):
+    assert sv.read_lips(shared / "faults/thousands.csv").time[-1] == 2.96
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_a_saved_track_reads_back(tmp_path, seed):
     rng = np.random.default_rng(seed)
@@ -58,6 +76,8 @@ def test_a_saved_track_reads_back(tmp_path, seed):
         ("time,width,height\n", "no frames"),
         ("time,width,height\n0,,\n1,,\n", "No face was found"),
         (CLEAN + "0.12,wide,1\n", "line 5: 'wide' under width is not a number"),
+        ("time_ms;width;height\n960;3;1\n1,000;3;1\n", "line 3: '1,000' under .* thousands or"),
+        ("time_ms;width;height\n960;3;1\n1.000;3;1\n", "thousands or decimals"),
         (CLEAN + "0.04,30,1\n", "line 5 repeats"),
         (CLEAN + ",30,1\n", "line 5 has no time"),
         (CLEAN + "0.12,30,-1\n", "line 5 has a negative"),

@@ -4,6 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from sklearn.datasets import load_digits
+from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 
 import sottovoce as sv
@@ -132,6 +134,41 @@ def test_fewer_distinct_points_than_components(distinct, dtype, floor):
     fit = sv.fit_gmm(points, 5, variance_floor=floor)
     assert np.isfinite(parameters(fit)).all()
     np.testing.assert_allclose(fit.weights @ fit.means, points.mean(axis=0), rtol=1e-6)
+
+
+@pytest.mark.parametrize("kind", ["digits", "flags", "rectified"])
+def test_features_that_are_often_constant_cluster_as_well_as_in_scikit_learn(rng, kind):
+    labels = np.arange(1500) % 5
+    points = rng.normal(size=(5, 30))[labels] + rng.normal(-1, 1, (1500, 30))
+    points = np.maximum(points, 0) if kind == "rectified" else 1.0 * (points > 0)
+    if kind == "digits":
+        points, labels = load_digits(return_X_y=True)
+    count, ours, theirs = len(set(labels)), 0, 0
+    for seed in range(5):
+        fit = sv.fit_gmm(points, count, tol=1e-3, seed=seed)
+        ours += adjusted_rand_score(labels, fit.posteriors(points).argmax(axis=1))
+        rival = GaussianMixture(count, covariance_type="diag", random_state=seed)
+        theirs += adjusted_rand_score(labels, rival.fit_predict(points))
+    assert ours > 0.97 * theirs
+
+
+def test_a_narrow_cluster_beside_many_zeros_keeps_its_variance(rng):
+    narrow = rng.normal(999, 0.3, (2000, 1))
+    fit = sv.fit_gmm(np.vstack([0 * narrow, narrow]), 2)
+    assert fit.variances[fit.means.argmax(), 0] == pytest.approx(narrow.var())
+
+
+def test_masked_values_are_refused_and_nullable_ones_read(rng):
+    pandas = pytest.importorskip("pandas")
+    points = blobs(rng, 200, 2, 2)
+    table = pandas.DataFrame(points, dtype="Float64")
+    for same in (table, np.ma.array(points)):
+        np.testing.assert_array_equal(sv.fit_gmm(same, 2).means, sv.fit_gmm(points, 2).means)
+    table.iloc[3, 1] = pandas.NA
+    with pytest.raises(ValueError, match="nan at index 3, 1"):
+        sv.fit_gmm(table, 2)
+    with pytest.raises(ValueError, match="masked values"):
+        sv.fit_gmm(np.ma.masked_greater(points, 0), 2)
 
 
 def test_a_component_with_no_points_and_a_point_with_no_component(rng):

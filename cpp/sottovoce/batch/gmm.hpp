@@ -1,9 +1,11 @@
 // Fitting a Gaussian mixture by EM, and scoring points under one.
 #pragma once
 
+#include <optional>
 #include <stdexcept>
 #include <string>
 
+#include "sottovoce/batch/gmm_floors.hpp"
 #include "sottovoce/batch/gmm_seeding.hpp"
 #include "sottovoce/batch/gmm_steps.hpp"
 
@@ -13,8 +15,9 @@ inline constexpr Index kKmeansIterations = 5;
 
 struct Options {
   Index iterations = 100;
-  double tolerance = 0;           ///< Stop once the loss falls by less. 0 never stops early.
-  double variance_floor = 1e-10;  ///< As a share of each column's variance.
+  double tolerance = 0;  ///< Stop once the loss falls by less. 0 never stops early.
+  /// As a share of each column's variance. Without it, `natural_floors` chooses.
+  std::optional<double> variance_floor;
   Index threads = 1;
   /// With rows, these seed the means by k-means++ and k-means makes the rest of the start.
   MatrixView<const double> chances;
@@ -77,8 +80,9 @@ std::vector<double> solve(StridedView<const Real> points, const Mixture<Real>& m
   const Columns columns = tiles.columns();
   const Eigen::ArrayXd& spread = columns.variances;
   detail::check_range<Real>(spread);
-  const Eigen::ArrayXd floors =
-      (options.variance_floor * spread).max(double{std::numeric_limits<Real>::min()});
+  Eigen::ArrayXd floors = options.variance_floor ? (*options.variance_floor * spread).eval()
+                                                 : natural_floors(points, spread);
+  floors = floors.max(double{std::numeric_limits<Real>::min()});
   if (mixture.variances(0, 0) == 0) {
     mixture.variances.array().rowwise() = spread.cast<Real>().transpose();
   }

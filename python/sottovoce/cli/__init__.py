@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from sottovoce import __version__
-from sottovoce.cli._shared import USER_ERRORS, describe
+from sottovoce.messages import USER_ERRORS, describe
 
 
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:

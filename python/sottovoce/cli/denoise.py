@@ -12,12 +12,13 @@ import click
 
 from sottovoce import SpeechModel, parallel, plots
 from sottovoce.cli import _shared
-from sottovoce.cli._shared import EXISTING_FILE, NEW_PATH, USER_ERRORS, describe, progress_bar
+from sottovoce.cli._shared import EXISTING_FILE, NEW_PATH
 from sottovoce.denoising import recordings
 from sottovoce.denoising.pipeline import METHODS, Settings
 from sottovoce.denoising.recordings import Job
 from sottovoce.io import audio, files
 from sottovoce.io.files import PIPE
+from sottovoce.messages import USER_ERRORS, describe, progress_bar
 
 _INPUT = click.Path(exists=True, allow_dash=True, path_type=Path)
 _MAX_BLOCKS_AT_ONCE = 4  # Each holds tens of megabytes.

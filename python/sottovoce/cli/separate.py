@@ -10,9 +10,10 @@ import numpy as np
 
 from sottovoce import LipModel, checks, parallel, read_lips
 from sottovoce.checks import Floats
-from sottovoce.cli._shared import EXISTING_FILE, NEW_PATH, force_option, progress_bar
+from sottovoce.cli._shared import EXISTING_FILE, NEW_PATH, force_option
 from sottovoce.io import audio, files
 from sottovoce.lips.talker.extraction import METHODS, Extractor, learner_for
+from sottovoce.messages import progress_bar
 from sottovoce.separation import microphones
 from sottovoce.separation.excerpt import excerpt, piece_size
 from sottovoce.separation.learning import Learner

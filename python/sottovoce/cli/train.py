@@ -12,10 +12,10 @@ from sottovoce.cli._shared import (
     air_channel_option,
     body_channel_option,
     force_option,
-    progress_bar,
 )
 from sottovoce.denoising.recordings import choose_channels
 from sottovoce.io import audio, files
+from sottovoce.messages import progress_bar
 
 _ITERATIONS = 200
 

@@ -5,10 +5,11 @@ from pathlib import Path
 import click
 
 from sottovoce import LipModel, read_lips
-from sottovoce.cli._shared import EXISTING_PATH, NEW_PATH, force_option, progress_bar
+from sottovoce.cli._shared import EXISTING_PATH, NEW_PATH, force_option
 from sottovoce.io import audio, files
 from sottovoce.lips.takes import find_takes, read_sound
 from sottovoce.lips.talker.frames import MODEL_RATE, check_overlap
+from sottovoce.messages import progress_bar
 
 _ENOUGH_SECONDS = 20
 

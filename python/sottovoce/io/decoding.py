@@ -120,8 +120,11 @@ class Reader:
                         f"{self.name} changes from {self.channels} channels at {self.samplerate} "
                         f"Hz to {channels} at {rate} Hz. Give its parts as separate files."
                     )
-                samples = frame.to_ndarray()
-                yield samples.T if frame.format.is_planar else samples.reshape(-1, channels)
+                if frame.format.is_planar:
+                    yield frame.to_ndarray().T
+                else:  # A view, which `to_ndarray` would copy.
+                    dtype = av.audio.frame.format_dtypes[frame.format.name]
+                    yield np.ndarray((frame.samples, channels), dtype, frame.planes[0])
 
     def _decoded(self, packets: "_Packets") -> Iterator[Any]:
         damaged, trimmed, due = 0, 0, math.inf

@@ -1,16 +1,19 @@
 """Delimited text tables, as programs, people and spreadsheets save them."""
 
 import csv
-import json
+import io
 import re
 from collections.abc import Callable, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+import chardet
+
 from sottovoce.checks import AnyPath
 
 DELIMITERS = ",;\t|"
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 HEADER_SEARCH_LINES = 50
 LONGEST_HEADER = 1 << 16
 
@@ -57,9 +60,7 @@ def read_columns(
     path: AnyPath, find_columns: ColumnFinder, expected: str
 ) -> tuple[list[int], dict[str, list[str]]]:
     """The rows' line numbers, and their cells by column. Blank rows and repeated headers go."""
-    with Path(path).open("rb") as file:
-        encoding = json.detect_encoding(file.read(4))
-    with Path(path).open(encoding=encoding, errors="replace", newline="") as file:
+    with io.StringIO(_text(path), newline="") as file:
         opening = list(islice(file, HEADER_SEARCH_LINES))
         header = _find_header(opening, find_columns)
         if header is None:
@@ -88,6 +89,17 @@ def read_columns(
             line = header.line + reader.line_num
             raise ValueError(f"{path}, line {line}: {error}. Save it again as CSV.") from None
     return lines, {name: kept[i :: len(places)] for i, name in enumerate(header.columns)}
+
+
+def _text(path: AnyPath) -> str:
+    data = Path(path).read_bytes()
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)
+    try:
+        return data.decode(found["encoding"] or "utf-8")
+    except UnicodeDecodeError:
+        raise ValueError(
+            f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8."
+        ) from None
 
 
 class _Header(NamedTuple):

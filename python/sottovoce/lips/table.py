@@ -1,14 +1,13 @@
 """Lip tracks from plain tables and from OpenFace's output."""
 
-import math
 import re
-from contextlib import suppress
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sottovoce.checks import AnyPath
+from sottovoce.io.numerals import numbers
 from sottovoce.io.tables import column_name, positions, read_columns
 from sottovoce.lips.track import LipTrack, choose_face
 
@@ -25,9 +24,6 @@ OPENFACE_SPANS = {"width": (60, 64), "height": (62, 66)}
 OPENFACE_COLUMNS = [
     f"{axis}_{at}" for span in OPENFACE_SPANS.values() for at in span for axis in "xy"
 ]
-WORDS = {"true": 1.0, "false": 0.0} | dict.fromkeys(
-    ["", "-", "na", "n/a", "#n/a", "null", "none"], math.nan
-)
 
 
 def read_lip_table(path: AnyPath, face: int | None = None) -> LipTrack:
@@ -36,7 +32,7 @@ def read_lip_table(path: AnyPath, face: int | None = None) -> LipTrack:
     lines, columns = read_columns(path, partial(_find_columns, path=path), expected)
     if not lines:
         raise ValueError(f"{path} has a header but no frames.")
-    table = {name: _numbers(cells, lines, name, path) for name, cells in columns.items()}
+    table = numbers(columns, lines, path)
 
     time = table["time"] if "time" in table else table["milliseconds"] / 1000
     width, height = (_size(table, name) for name in ("width", "height"))
@@ -80,21 +76,3 @@ def _size(table: dict[str, NDArray[np.float64]], name: str) -> NDArray[np.float6
     start, end = OPENFACE_SPANS[name]
     across, down = (table[f"{axis}_{end}"] - table[f"{axis}_{start}"] for axis in "xy")
     return np.asarray(np.hypot(across, down))
-
-
-def _numbers(cells: list[str], lines: list[int], name: str, path: AnyPath) -> NDArray[np.float64]:
-    with suppress(ValueError):
-        return np.array(cells, np.float64)
-    numbers = np.empty(len(cells))
-    for row, cell in enumerate(cells):
-        text = re.sub(r"[\s']", "", cell.casefold()).replace("\N{MINUS SIGN}", "-")
-        # The last point or comma marks the decimals, and the other kind groups thousands.
-        text = text.replace("," if text.rfind(".") > text.rfind(",") else ".", "").replace(",", ".")
-        try:
-            numbers[row] = WORDS[text] if text in WORDS else float(text)
-        except ValueError:
-            raise ValueError(
-                f"{path}, line {lines[row]}: {cell.strip()[:40]!r} under {name} is not a number. "
-                "Mend the cell, or remove the row."
-            ) from None
-    return numbers

@@ -70,7 +70,7 @@ def fit_gmm(
     variances: ArrayLike | None = None,
     weights: ArrayLike | None = None,
     restarts: int = 1,
-    variance_floor: float = 1e-10,
+    variance_floor: float | None = None,
     seed: int | None = 0,
 ) -> GmmFit:
     """Fits a mixture to (points, dimensions) data. No column's offset or unit affects the fit.
@@ -83,7 +83,8 @@ def fit_gmm(
         variances: Their start, with ``means``. By default each column's own variance.
         weights: Their start, with ``means``. By default equal.
         restarts: How many k-means++ starts to fit. The likeliest fit is returned.
-        variance_floor: No variance falls below this share of its column's.
+        variance_floor: No variance falls below this share of its column's. By default the floor
+            is what the column's tied values hide, so that no component collapses onto them.
     """
     data = checks.real_array(points, "points", "points, dimensions")
     if components is None:
@@ -100,9 +101,10 @@ def fit_gmm(
         raise ValueError("A start for the variances or weights needs one for the means too.")
     if means is not None and restarts > 1:
         raise ValueError("Restarts from given means would all be the same. Leave out one or other.")
-    if checks.non_negative(variance_floor, "variance_floor") > 1:
+    floor = -1 if variance_floor is None else checks.non_negative(variance_floor, "variance_floor")
+    if floor > 1:
         raise ValueError(f"variance_floor is a share, from 0 to 1, not {variance_floor}.")
-    run = checks.iterations(iterations), checks.non_negative(tol, "tol"), variance_floor
+    run = checks.iterations(iterations), checks.non_negative(tol, "tol"), floor
 
     chances = np.empty((1, 0, 0))
     if means is None:
