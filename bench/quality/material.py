@@ -7,8 +7,8 @@ import numpy as np
 from bench.quality.places import DATA, WORK
 from sottovoce import evaluation as ev
 from sottovoce.evaluation.corpus import Recipe, write_corpus
-from sottovoce.evaluation.recording import read_at
 from sottovoce.io import audio
+from sottovoce.io.audio import read_at
 from sottovoce.simulation.mixing import stretch_of
 
 RATE = 16000

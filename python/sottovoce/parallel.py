@@ -3,7 +3,14 @@
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    Executor,
+    Future,
+    ThreadPoolExecutor,
+    wait,
+)
 from itertools import islice
 from typing import TypeVar
 
@@ -33,7 +40,7 @@ def as_finished(
     try:
         while True:
             for job in islice(waiting, ahead - len(running)):
-                running[executor.submit(work, job)] = job
+                running[_submitted(executor, work, job)] = job
             if not running:
                 return
             for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -41,6 +48,16 @@ def as_finished(
     finally:
         for future in running if cancel else ():
             future.cancel()
+
+
+def _submitted(executor: Executor, work: Callable[[Job], Result], job: Job) -> Future[Result]:
+    """A pool that has lost a worker refuses new jobs. They fail, as its running ones do."""
+    try:
+        return executor.submit(work, job)
+    except BrokenExecutor as error:
+        failed: Future[Result] = Future()
+        failed.set_exception(error)
+        return failed
 
 
 def in_order(work: Callable[[Job], Result], jobs: Iterable[Job], threads: int) -> Iterator[Result]:

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 
-from sottovoce import extras
 from sottovoce.checks import AnyPath, Floats
 from sottovoce.io import files
 from sottovoce.stft import frame_sizes, stft
@@ -16,8 +15,6 @@ _RANGE_DB = 60
 
 def check_picture(path: AnyPath) -> None:
     """Fails now, not after the work, if ``path`` cannot be drawn."""
-    with extras.needs("plot"):
-        import matplotlib  # noqa: F401
     if Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
         raise ValueError(f"{path} must end in .png, .svg or .pdf.")
 

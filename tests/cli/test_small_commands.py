@@ -63,5 +63,5 @@ def test_import_loads_no_other_package_and_obeys_the_instruction_set():
 
     loaded = run(sv.INSTRUCTION_SET, "import sottovoce, sys; print(*sys.modules)").stdout.split()
     assert f"sottovoce._native._{sv.INSTRUCTION_SET}" in loaded
-    assert not {"soundfile", "soxr", "click", "tqdm", "scipy", "matplotlib"} & set(loaded)
+    assert not {"av", "soundfile", "soxr", "click", "tqdm", "scipy", "matplotlib"} & set(loaded)
     assert "this machine runs only" in run("mmx", "import sottovoce").stderr

@@ -51,4 +51,5 @@ def cancel():
     def cancel(body, air, rate):
         return body + 1.8 * air
 
+    cancel.version = 1
     return cancel

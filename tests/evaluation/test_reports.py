@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import shutil
 import subprocess
 from dataclasses import replace
@@ -72,11 +73,17 @@ def test_latex_compiles(report):
 def test_bars_are_as_tall_as_the_means(scenes, cancel):
     results = ev.evaluate(scenes, {MARKUP: cancel})
     chart = ElementTree.fromstring(ev.bar_chart(results, methods=[MARKUP]))
-    bars = [path for path in chart.findall("{*}path") if len(path)]
-    heights = [np.subtract(*map(float, bar.get("d").split()[1].split("V"))) for bar in bars]
+    bars = [p for p in chart.findall(".//{*}path[@clip-path]") if "#9aa0a6" in p.get("style")]
+    heights = [np.ptp(np.array(re.findall(r"[\d.]+", bar.get("d")), float)[1::2]) for bar in bars]
     means = [results.mean(MARKUP, "snr", condition).mean for condition in ("hum+0", "hum+10", None)]
     np.testing.assert_allclose(np.divide(heights, means), heights[0] / means[0], rtol=0.01)
-    assert bars[0][0].text == f"{MARKUP}: {means[0]:.1f}"
+    assert MARKUP in chart.itertext()
+
+
+def test_a_chart_keeps_names_as_text(scenes, cancel):
+    names = [LATEX, "_$x$", "雨"]
+    chart = ev.bar_chart(ev.evaluate(scenes[:1], dict.fromkeys(names, cancel)))
+    assert set(names) < set(ElementTree.fromstring(chart).itertext())
 
 
 def test_the_terminal_gets_no_control_characters(scenes, cancel):

@@ -1,21 +1,23 @@
 """A second run does what is missing, and never reuses a result that could have changed."""
 
-import importlib
+import multiprocessing
 import os
 import signal
 import subprocess
 import sys
 import threading
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from functools import partial
+from functools import partial, wraps
+from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
 
+import sottovoce as sv
 from sottovoce import evaluation as ev
-from sottovoce.evaluation import fingerprint
-from sottovoce.evaluation.fingerprint import value_digest
+from sottovoce.evaluation import plan
 
 RATE = 16000
 
@@ -36,6 +38,9 @@ def redone(scenes, tmp_path):
 
 def scaled(body, air, rate, gain=1.0):
     return gain * body
+
+
+scaled.version = 1
 
 
 def test_only_what_changed_is_redone(redone, scenes, tmp_path):
@@ -71,8 +76,8 @@ def test_training_speech_seed_and_our_code_all_count(
     assert redone("nmf", trained) == 1
     assert redone("nmf", trained, seed=1) == 1
     assert redone("nmf", trained, training="none") == 1
-    monkeypatch.setattr(fingerprint, "package_digest", lambda *_: "edited")
-    assert redone("nmf", trained, training="none") == 1
+    monkeypatch.setattr(plan, "package_digest", lambda: "edited")
+    assert redone("nmf", trained, training="none") == 2
 
 
 def test_changed_outputs_of_someone_else_are_scored_again(redone, scenes, sources, sentence):
@@ -82,66 +87,23 @@ def test_changed_outputs_of_someone_else_are_scored_again(redone, scenes, source
     assert redone(sources / "speech", given) == 1
 
 
-def test_a_function_that_cannot_be_seen_into_is_always_run(redone):
-    lock = threading.Lock()
+def test_a_function_is_run_again_unless_it_states_an_unchanged_version(redone):
+    @wraps(sv.denoise)
+    def mine(body, air, rate, **_):
+        return body
 
-    def locked(body, air, rate):
-        with lock:
-            return body
-
-    assert [redone(locked), redone(locked)] == [12, 6]
-
-
-@pytest.mark.parametrize(
-    "source",
-    [
-        "def f(x): return x * {}",
-        "def f(x, gain={}): return x * gain",
-        "GAIN = {}\ndef f(x): return [GAIN * v for v in x]",
-        "def g(x): return f(x) * {}\ndef f(x): return g(x)",
-        "f = (lambda gain: lambda x: x * gain)({})",
-        "import numpy as np\nW = np.r_[np.zeros(5000), {}, np.zeros(5000)]\ndef f(x): return x @ W",
-        "class F:\n    def __call__(self, x): return x * {}\nf = F()",
-        "class F:\n    def run(self, x): return x * self.gain\no = F(); o.gain = {}; f = o.run",
-        "class B:\n    @property\n    def gain(self): return {}\nclass F(B): pass\nf = F()",
-        "import functools\n@functools.cache\ndef g(): return {}\ndef f(x): return x * g()",
-        "from dataclasses import dataclass\n@dataclass\nclass F:\n    gain: float = {}\nf = F()",
-        "import enum\nclass Mode(enum.Enum):\n    A = {}\ndef f(x): return x * Mode.A.value",
-    ],
-)
-def test_a_digest_sees_every_way_of_changing_a_function(source):
-    def digest_with(number):
-        namespace = {"__name__": "__main__"}
-        exec(source.format(number), namespace)
-        return value_digest(namespace["f"])
-
-    assert None is not digest_with(1) == digest_with(1) != digest_with(2)
+    assert [redone(mine), redone(mine)] == [12, 6]
+    mine.version = 1
+    assert [redone(mine), redone(mine)] == [6, 0]
+    mine.version = 2
+    assert redone(mine) == 6
+    locked = partial(mine, threads=threading.Lock())
+    assert [redone(locked), redone(locked)] == [6, 6]
 
 
-@pytest.mark.parametrize("spell", [str, lambda path: path])
-def test_a_digest_sees_into_the_weights_that_a_function_names(tmp_path, spell):
-    digests = []
-    for gain in (1, 1, 2):
-        np.save(tmp_path / "gain.npy", gain)
-        digests.append(value_digest(partial(scaled, gain=spell(tmp_path / "gain.npy"))))
-    assert None is not digests[0] == digests[1] != digests[2]
-
-
-def test_a_digest_sees_into_the_users_modules(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(tmp_path)
-
-    def method(x):
-        import my_filters
-
-        return my_filters.apply(x)
-
-    digests = []
-    for gain in (1, 1, 22):
-        (tmp_path / "my_filters.py").write_text(f"def apply(x): return {gain} * x")
-        importlib.invalidate_caches()
-        digests.append(value_digest(method))
-        del sys.modules["my_filters"]
-    assert None is not digests[0] == digests[1] != digests[2]
+def test_our_own_functions_are_known_by_their_settings(redone, scenes):
+    gentle, firm = (partial(sv.denoise, max_attenuation=limit) for limit in (3, 9))
+    assert [redone(method, scenes[:1]) for method in (gentle, gentle, firm)] == [2, 0, 1]
 
 
 KILLED_ON_THE_FIFTH_SCENE = """
@@ -156,6 +118,7 @@ def method(body, air, rate, scene):
     print(scene.name, flush=True)
     return body + 1.8 * air
 
+method.version = 1
 evaluate("scenes", method, "report", jobs=1)
 """
 
@@ -185,6 +148,23 @@ def test_no_worker_outlives_a_stopped_run(scenes, tmp_path, stop):
         errors = run.communicate(timeout=120)[1]  # The pipe ends when its last holder does.
     assert run.returncode != 0
     assert b"Traceback" not in errors
+
+
+class DiesWhenUnpickled(str):
+    def __reduce__(self):
+        return os._exit, (9,)
+
+
+def test_workers_may_start_elsewhere_and_a_killed_one_leaves_a_report(scenes, cli):
+    given = ev.read_scenes("scenes")
+    given[2] = replace(given[2], sentence=DiesWhenUnpickled())
+    with ProcessPoolExecutor(
+        1, multiprocessing.get_context("spawn"), os.chdir, ("speech",)
+    ) as pool:
+        results = ev.evaluate(given, "semi-bss", "report", scores="snr", executor=pool)
+    assert results.mean("semi-bss")[2:] == (2, 4)
+    assert "BrokenProcessPool" in Path("report/report.html").read_text()
+    assert len(list(Path("report/audio").rglob("*.flac"))) == 2
 
 
 def test_no_input_and_no_strangers_file_is_replaced(scenes, sources, tmp_path):

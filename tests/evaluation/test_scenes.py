@@ -34,6 +34,7 @@ def test_a_scene_list_is_read_however_it_was_saved(tmp_path, text):
         ("name\tcondition\na\tb\n", "no header row that names scene"),
         ("scene\tcondition\n", "lists no scenes"),
         ("scene\tcondition\n\tloud\n", "line 2 names no scene"),
+        ("scene\tsources\na\t1\nTotal\t1\n", "line 3 is a row of totals"),
         ("scene\tsources\na\ttwo\n", "line 2: sources is 'two'"),
     ],
 )
@@ -57,11 +58,18 @@ def test_folders_pair_as_public_corpora_are_laid_out(tmp_path, noisy, clean, con
     decoys = ["p232.wav", "take.wav", "one.wav", "sp0.wav", "clean_fileid_77.wav", "notes.txt"]
     touch(tmp_path / "noisy", noisy, "._resource.wav", "README.txt")
     touch(tmp_path / "clean", clean, *decoys)
-    (scene,) = pair_folders(tmp_path / "noisy", tmp_path / "clean")
+    with pytest.warns(UserWarning, match="Skipped"):
+        (scene,) = pair_folders(tmp_path / "noisy", tmp_path / "clean")
     assert (scene.clean.relative_to(tmp_path / "clean"), scene.condition) == (
         Path(clean),
         condition,
     )
+
+
+def test_another_take_is_never_scored_against_the_first(tmp_path):
+    touch(tmp_path, "noisy/take.wav", "noisy/take_2.wav", "noisy/take_2_snr5.wav", "clean/take.wav")
+    scenes = pair_folders(tmp_path / "noisy", tmp_path / "clean")
+    assert [scene.clean.name for scene in scenes] == ["take.wav", "take_2.*", "take_2_snr5.*"]
 
 
 def test_folders_that_do_not_pair_or_pair_two_ways_are_refused(tmp_path):

@@ -93,18 +93,24 @@ def test_a_click_in_a_long_silence_has_no_stoi(pair):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_silence_scores_worst_and_perfection_best_and_both_are_finite(name, pair):
+def test_a_silent_estimate_has_no_score_and_a_perfect_one_a_finite_score(name, pair):
     clean, noisy = pair
     silent, middling, perfect = (
         score(name, clean, y) for y in (0 * clean, 0.9 * clean + noisy / 9, clean)
     )
-    assert -math.inf < silent < middling < perfect < math.inf
+    assert math.isnan(silent)
+    assert -math.inf < middling < perfect < math.inf
 
 
 @pytest.mark.parametrize("name", NAMES)
-@pytest.mark.parametrize("scale", [1e-6, 1e6])
+def test_a_rate_may_be_a_float(name, pair):
+    assert score(name, *pair) == ev.SCORES[name].compute(*pair, float(RATE))
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("scale", [1e-8, 1e8])
 def test_scores_ignore_a_common_level(name, scale, pair):
-    scaled = [scale * signal for signal in pair]
+    scaled = [np.float32(scale * signal) for signal in pair]
     assert score(name, *scaled) == pytest.approx(score(name, *pair), abs=1e-3)
 
 

@@ -1,7 +1,6 @@
 """sottovoce demo"""
 
 import time
-from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
 
@@ -22,8 +21,7 @@ def command(output: Path | None, force: bool) -> None:
     """Denoise a synthetic scene. It needs no file and no download."""
     folders = (Path("sottovoce-demo" + f"-{n}" * (n > 1)) for n in count(1))
     folder = output or next(folder for folder in folders if force or not folder.exists())
-    names = ["noisy.wav", "cleaned.wav", "original.wav"]
-    names += ["spectrograms.png"] if find_spec("matplotlib") else []
+    names = ["noisy.wav", "cleaned.wav", "original.wav", "spectrograms.png"]
     for name in names:
         files.check_output(folder / name, force=force)
 
@@ -37,8 +35,7 @@ def command(output: Path | None, force: bool) -> None:
 
     for name, samples in zip(names, (noisy, cleaned, original), strict=False):
         audio.write(folder / name, samples, rate)
-    for name in names[3:]:
-        plots.before_and_after(folder / name, body, air, cleaned, rate)
+    plots.before_and_after(folder / names[3], body, air, cleaned, rate)
     click.echo(
         "This scene is synthetic: a murmur-like voice in a room with two loud talkers.\n"
         f"SNR before: {round(snr(original, body), 1) + 0.0:5.1f} dB\n"

@@ -43,5 +43,4 @@ def command(model: Path, output: Path | None, name: str, force: bool) -> None:
         click.echo(source, nl=False)
         return
     files.check_output(output, [model], force=force)
-    with files.atomic(output) as partial:
-        partial.write_text(source, encoding="ascii")
+    files.write_text(output, [source])

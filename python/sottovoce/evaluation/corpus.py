@@ -1,6 +1,5 @@
 """Folders of mixed scenes, in the layout that `evaluate` reads."""
 
-import csv
 import json
 import os
 import zlib
@@ -15,10 +14,10 @@ import numpy as np
 from sottovoce import checks, parallel
 from sottovoce._version import __version__
 from sottovoce.checks import AnyPath
-from sottovoce.evaluation.messages import describe, progress_bar
-from sottovoce.evaluation.recording import read_at
 from sottovoce.evaluation.scenes import LIST_NAME, Scene, read_scenes
 from sottovoce.io import audio, files
+from sottovoce.io.tables import as_line
+from sottovoce.messages import describe, progress_bar
 from sottovoce.simulation.acoustics import through_body
 from sottovoce.simulation.mixing import Mixture, mix, mix_sources, stretch_of
 
@@ -64,7 +63,7 @@ def mix_corpus(
     """
     sentences, snrs = _by_name(audio.find(_paths(speech))), list(map(float, snrs))
     kinds = {name: audio.find([path]) for name, path in _by_name(_paths(noises)).items()}
-    noise_at = lru_cache(maxsize=4)(read_at)
+    noise_at = lru_cache(maxsize=4)(audio.read_at)
 
     def make(sentence: str, kind: str, snr: float) -> tuple[Mixture, int]:
         voice, rate = audio.read(sentences[sentence])
@@ -79,11 +78,9 @@ def mix_corpus(
         air_snr = None if leak is None else snr + leak
         return mix(voice, noise, snr, air_snr=air_snr, sensor_snr=sensor_snr, seed=own_seed), rate
 
-    listed = (
-        {"training": os.path.relpath(Path(training).resolve(), Path(output).resolve())}
-        if training
-        else {}
-    )
+    listed = {}
+    if training:
+        listed["training"] = os.path.relpath(Path(training).resolve(), Path(output).resolve())
     recipes = [
         Recipe(
             f"{kind}{snr:+g}-{sentence}",
@@ -95,13 +92,9 @@ def mix_corpus(
         for sentence in sentences
     ]
     inputs = [*sentences.values(), *(path for paths in kinds.values() for path in paths)]
-    settings = {
-        "snrs": snrs,
-        "simulate_body": simulate_body,
-        "leak": leak,
-        "sensor_snr": sensor_snr,
-    }
-    return write_corpus(recipes, output, settings | {"seed": seed}, inputs, force=force)
+    settings = {"snrs": snrs, "simulate_body": simulate_body, "leak": leak}
+    common = {"sensor_snr": sensor_snr, "seed": seed}
+    return write_corpus(recipes, output, settings | common, inputs, force=force)
 
 
 def convolve_corpus(
@@ -125,10 +118,9 @@ def convolve_corpus(
     turns = list(zip(*(audio.find([talker]) for talker in talkers), strict=False))
 
     def make(index: int) -> tuple[Mixture, int]:
-        with audio.opened(turns[index][0]) as first:
-            rate = first.samplerate
-        sources = [checks.mono(read_at(path, rate), str(path)) for path in turns[index]]
-        rooms = [read_at(Path(path), rate) for path in responses]
+        rate = audio.rate_of(turns[index][0])
+        sources = [checks.mono(audio.read_at(path, rate), str(path)) for path in turns[index]]
+        rooms = [audio.read_at(Path(path), rate) for path in responses]
         return mix_sources(sources, rooms, sensor_snr=sensor_snr, seed=_seed(seed, index)), rate
 
     columns = {"sources": str(len(talkers))}
@@ -157,31 +149,22 @@ def write_corpus(
         if path.resolve().parent in targets:
             raise ValueError(f"{path} is an input, and would be replaced. Choose another output.")
 
-    failures = {}
-    with ThreadPoolExecutor(parallel.cores()) as pool:
-        finished = parallel.as_finished(
-            pool, partial(_write, folder), recipes, 2 * parallel.cores()
-        )
-        for recipe, future in progress_bar(finished, len(recipes)):
-            try:
-                future.result()
-            except (ValueError, OSError) as error:
+    failures, cores = {}, parallel.cores()
+    with ThreadPoolExecutor(cores) as pool:
+        finished = parallel.as_finished(pool, partial(_write, folder), recipes, 2 * cores)
+        for recipe, future in progress_bar(len(recipes), "scene", finished):
+            if error := future.exception():
                 failures[recipe.name] = describe(error)
     rows = [{"scene": r.name, **r.columns} for r in recipes if r.name not in failures]
     if not rows:
         raise ValueError(failures[recipes[0].name])
 
-    with files.atomic(folder / "mix.json") as path:
-        record = {"sottovoce": __version__, **settings, "inputs": list(map(str, inputs))}
-        path.write_text(json.dumps(record, indent=2) + "\n")
-    with (
-        files.atomic(folder / LIST_NAME) as path,
-        path.open("w", encoding="utf-8", newline="") as file,
-    ):
-        names = list(dict.fromkeys(name for row in rows for name in row))
-        writer = csv.DictWriter(file, names, delimiter="\t", lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(rows)
+    record = {"sottovoce": __version__, **settings, "inputs": list(map(str, inputs))}
+    files.write_text(folder / "mix.json", [json.dumps(record, indent=2), "\n"])
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    table = [names, *([row.get(name) for name in names] for row in rows)]
+    line = partial(as_line, delimiter="\t", lineterminator="\n")
+    files.write_text(folder / LIST_NAME, map(line, table))
     return Corpus(read_scenes(folder), dict(sorted(failures.items())))
 
 
@@ -206,9 +189,7 @@ def _by_name(paths: list[Path]) -> dict[str, Path]:
         named = dict(zip(("-".join(p[-depth:]) for p in parts), dict.fromkeys(paths), strict=True))
         if len(named) == len(parts):
             return named
-    raise ValueError(
-        "Two of the files have the same name but for its ending. Move one of them away."
-    )
+    raise ValueError("Two of the files have the same name but for its ending. Move one away.")
 
 
 def _seed(seed: int, *names: object) -> int:

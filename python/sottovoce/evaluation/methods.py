@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from sottovoce.checks import AnyPath
 from sottovoce.evaluation.built_in import BUILT_IN
-from sottovoce.evaluation.fingerprint import value_digest
+from sottovoce.evaluation.fingerprint import function_digest
 from sottovoce.evaluation.recording import Recording
 from sottovoce.evaluation.scenes import AudioFolder, Scene
 
@@ -35,17 +35,12 @@ class Method:
     def of(cls, function: Function) -> "Method":
         parameters = inspect.signature(function).parameters
         bound = getattr(function, "keywords", {})
-        extras = {
-            name
-            for name in {"model", "clean", "scene", "seed"}.intersection(parameters).difference(
-                bound
-            )
-            # A default of the caller's own, such as model=network, is not ours to replace.
-            if name == "seed"
-            or any(parameters[name].default is v for v in (None, inspect.Parameter.empty))
-        }
+        asked = {"model", "clean", "scene", "seed"}.intersection(parameters).difference(bound)
+        # A default of the caller's own, such as model=network, is not ours to replace.
+        unset = id(None), id(inspect.Parameter.empty)
+        extras = {name for name in asked if name == "seed" or id(parameters[name].default) in unset}
         takes_mixture = next(iter(parameters), "") == "mixture"
-        return cls(function, value_digest(function), takes_mixture, frozenset(extras))
+        return cls(function, function_digest(function), takes_mixture, frozenset(extras))
 
     def bind(self, recording: Recording, scene: Scene, **extras: Any) -> Callable[[], ArrayLike]:
         """The call to make. It gets copies, so a method that works in place spoils no other."""
@@ -63,11 +58,9 @@ class Method:
 
     def describe(self) -> dict[str, Any]:
         function = getattr(self.function, "func", self.function)
-        settings = getattr(self.function, "keywords", {})
-        module = getattr(function, "__module__", "")
-        plain = str | int | float | None
+        settings, plain = getattr(self.function, "keywords", {}), str | int | float | None
         return {
-            "function": f"{module}.{name_of(function)}",
+            "function": f"{getattr(function, '__module__', '')}.{name_of(function)}",
             "settings": {k: v if isinstance(v, plain) else name_of(v) for k, v in settings.items()},
             "fingerprint": self.fingerprint,
         }
@@ -89,7 +82,7 @@ def resolve(methods: Methods) -> dict[str, Method | AudioFolder]:
         elif isinstance(method, str) and method in BUILT_IN:
             resolved[name] = Method.of(BUILT_IN[method])
         elif isinstance(method, str | os.PathLike) and Path(method).is_dir():
-            resolved[name] = AudioFolder(method)
+            resolved[name] = AudioFolder(Path(method).absolute())
         else:
             raise ValueError(
                 f"{str(method)!r} is not a method. Give a function, a folder of outputs, "

@@ -13,8 +13,8 @@ from sottovoce import checks
 from sottovoce._native import INSTRUCTION_SET
 from sottovoce._version import __version__
 from sottovoce.denoising.speech_model import SpeechModel
-from sottovoce.evaluation import fingerprint
 from sottovoce.evaluation.built_in import BUILT_IN
+from sottovoce.evaluation.fingerprint import digest, package_digest
 from sottovoce.evaluation.methods import Method
 from sottovoce.evaluation.scenes import AudioFolder, Scene
 from sottovoce.evaluation.scores import SCORES
@@ -66,9 +66,10 @@ class Plan:
         return self.workspace.audio_of(scene, name) if method and self.workspace else None
 
     def trials(self, *, resume: bool) -> Iterator[Trial]:
-        code = fingerprint.scoring_digest()
+        settings = self.scores, self.channels, self.seed, package_digest()
+        models = self.workspace.models if self.workspace else None
         store = self.workspace if resume else None
-        for scene, (speech, speech_fingerprint) in zip(self.scenes, self._speech(), strict=True):
+        for scene, speech in zip(self.scenes, self._speech(), strict=True):
             entries = {
                 name: Entry(
                     method if isinstance(method, Method) else None,
@@ -77,23 +78,13 @@ class Plan:
                 )
                 for name, method in self.methods.items()
             }
-            yield Trial(
-                scene,
-                entries,
-                self.scores,
-                self.channels,
-                self.seed,
-                code,
-                speech,
-                speech_fingerprint,
-                self.workspace.models if self.workspace else None,
-            )
+            yield Trial(scene, entries, *settings, *speech, models)
 
     def settings(self) -> dict[str, Any]:
         """What someone needs to know to repeat the run."""
         return {
             "sottovoce": __version__,
-            "code": fingerprint.package_digest(),
+            "code": package_digest(),
             "instruction_set": INSTRUCTION_SET,
             "numpy": np.__version__,
             "seed": int(self.seed),
@@ -101,15 +92,9 @@ class Plan:
             "scores": list(self.scores),
             "baseline": self.baseline,
             "training": self.training if self.model is None else None,
-            "model": self.model and fingerprint.value_digest(self.model),
+            "model": self.model and digest(self.model.to_file().to_bytes()),
             "channels": self.channels and list(map(int, self.channels)),
-            "methods": {
-                name: method.describe()
-                if isinstance(method, Method)
-                else {"folder": str(method.folder)}
-                for name, method in self.methods.items()
-                if method
-            },
+            "methods": {name: method.describe() for name, method in self.methods.items() if method},
         }
 
     def _speech(self) -> Iterator[tuple[Training | SpeechModel | None, str | None]]:
@@ -117,7 +102,7 @@ class Plan:
         if not any(isinstance(m, Method) and "model" in m.extras for m in self.methods.values()):
             yield from [(None, None)] * len(self.scenes)
         elif self.model is not None:
-            yield from [(self.model, fingerprint.value_digest(self.model))] * len(self.scenes)
+            yield from [(self.model, digest(self.model.to_file().to_bytes()))] * len(self.scenes)
         else:
             digest_of = lru_cache(maxsize=256)(Training.fingerprint)
             for files in TRAININGS[self.training](self.scenes):

@@ -1,7 +1,6 @@
 """A scene's audio, read and brought to one rate and length."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -26,25 +25,18 @@ class Recording:
             noisy = _columns(file.read())
             rate, subtype = file.samplerate, file.subtype
         if scene.air:
-            air = _columns(read_at(scene.air, rate))
+            air = _columns(audio.read_at(scene.air, rate))
             noisy = np.hstack([noisy, _cut_or_padded(air, len(noisy))])
-        clean = fitted(read_at(scene.clean, rate), len(noisy), rate, str(scene.clean))
+        clean = fitted(audio.read_at(scene.clean, rate), len(noisy), rate, str(scene.clean))
         if channels:
             if max(channels) >= noisy.shape[1]:
-                raise ValueError(
-                    f"{scene.noisy} has no channel {max(channels)}. They count from 0."
-                )
+                raise ValueError(f"{scene.noisy} has no channel {max(channels)}, counted from 0.")
             if scene.sources == 1 and clean.shape[1] > channels[0]:
                 clean = clean[:, channels[0] :]
             noisy = noisy[:, channels]
         if clean.shape[1] < scene.sources:
             raise ValueError(f"{scene.clean} needs a channel for each of {scene.sources} sources.")
         return cls(noisy, clean[:, : scene.sources], rate, subtype)
-
-
-def read_at(path: Path, rate: int) -> Floats:
-    samples, own_rate = audio.read(path)
-    return audio.resample(samples, own_rate, rate)
 
 
 def fitted(samples: Floats, length: int, rate: int, name: str) -> Floats:

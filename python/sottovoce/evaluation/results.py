@@ -1,17 +1,17 @@
 """The outcome of a run: a score for each scene and method, and their summaries."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sottovoce.evaluation.intervals import Estimate, estimate
+from sottovoce.evaluation.reports.tables import Table, as_text, number
 from sottovoce.evaluation.scenes import Scene
+from sottovoce.evaluation.scores import SCORES
 
 Conditions = str | Sequence[str] | None
 
@@ -37,33 +37,27 @@ class Failure(NamedTuple):
     reason: str
 
 
+@dataclass(repr=False, eq=False)
 class Results:
-    """What `evaluate` returns. Print it for the tables.
+    """What `evaluate` returns. Print it for the tables."""
 
-    Attributes:
-        values: `(scenes, methods, scores)`, with NaN for a missing score.
-        seconds: `(scenes, methods)`: how long each method ran; NaN where nothing ran.
-        durations: `(scenes,)`: seconds of audio.
-        baseline: The method that the reports' paired differences are taken against.
-        reused: How many results came from an earlier run.
-        settings: The version, settings and seed of the run.
-    """
+    scenes: Sequence[Scene]
+    methods: tuple[str, ...]
+    scores: tuple[str, ...]
+    baseline: str  #: the method that the reports' paired differences are taken against
+    settings: dict[str, Any]  #: the version, settings and seed of the run
+    failures: list[Failure] = field(default_factory=list)
+    reused: int = 0  #: how many results came from an earlier run
 
-    def __init__(
-        self,
-        scenes: Sequence[Scene],
-        methods: tuple[str, ...],
-        scores: tuple[str, ...],
-        baseline: str,
-        settings: dict[str, Any],
-    ) -> None:
-        self.scenes, self.methods, self.scores = scenes, methods, scores
-        self.baseline, self.settings = baseline, settings
-        self.values = np.full((len(scenes), len(methods), len(scores)), np.nan)
-        self.seconds = np.full((len(scenes), len(methods)), np.nan)
-        self.durations = np.full(len(scenes), np.nan)
-        self.failures: list[Failure] = []
-        self.reused = 0
+    def __post_init__(self) -> None:
+        #: (scenes, methods, scores), with NaN for a missing score
+        self.values = np.full((len(self.scenes), len(self.methods), len(self.scores)), np.nan)
+        self.seconds = np.full(self.values.shape[:2], np.nan)  #: how long each method ran
+        self.durations = np.full(len(self.scenes), np.nan)  #: each scene's seconds of audio
+        self._rows: dict[str, list[int]] = {}
+        for row, scene in enumerate(self.scenes):
+            self._rows.setdefault(scene.condition, []).append(row)
+        self.conditions = tuple(filter(None, self._rows))  #: in order of first appearance
 
     def enter(self, row: int, method: str, outcome: Outcome) -> None:
         """Fills in what `method` made of the scene in `row`."""
@@ -74,11 +68,6 @@ class Results:
         self.values[row, column] = [outcome.scores[score] for score in self.scores]
         self.seconds[row, column], self.durations[row] = outcome.seconds, outcome.duration
         self.reused += outcome.reused
-
-    @property
-    def conditions(self) -> tuple[str, ...]:
-        """The scenes' conditions, in order of first appearance."""
-        return tuple(name for name in self._rows_by_condition if name)
 
     def per_scene(
         self, method: str, score: str = "snr", condition: Conditions = None
@@ -110,21 +99,52 @@ class Results:
         if condition is None:
             return list(range(len(self.scenes)))
         names = [condition] if isinstance(condition, str) else condition
-        for name in set(names).difference(self._rows_by_condition):
+        for name in set(names).difference(self._rows):
             _find(name, self.conditions)
-        return [row for name in names for row in self._rows_by_condition[name]]
+        return [row for name in names for row in self._rows[name]]
 
-    @cached_property
-    def _rows_by_condition(self) -> dict[str, list[int]]:
-        rows = defaultdict(list)
-        for row, scene in enumerate(self.scenes):
-            rows[scene.condition].append(row)
-        return dict(rows)
+    def groups(self) -> list[tuple[str, str | None]]:
+        """A label and a selection for each row of a summary: the conditions, then all files."""
+        named: list[tuple[str, str | None]] = [(name, name) for name in self.conditions]
+        return named if len(named) == len(self._rows) == 1 else [*named, ("all", None)]
+
+    def tables(self) -> list[Table]:
+        """Each score's means, and then the overview."""
+        return [*map(self.table_of_means, self.scores), self.overview()]
+
+    def table_of_means(self, score: str) -> Table:
+        rows = [["Condition", "Files", *self.methods]]
+        for label, condition in self.groups():
+            cells = (_cell(self.mean(method, score, condition), score) for method in self.methods)
+            rows.append([label, str(len(self.rows(condition))), *cells])
+        return Table(SCORES[score].title, rows)
+
+    def table_of_gains(self, score: str) -> Table:
+        rivals = [method for method in self.methods if method != self.baseline]
+        rows = [[name, *(self._gain(m, score, c) for m in rivals)] for name, c in self.groups()]
+        title = f"{SCORES[score].title}: gain over {self.baseline}"
+        return Table(title, [["Condition", *rivals], *rows])
+
+    def overview(self) -> Table:
+        rows = [["Method", *(SCORES[score].title for score in self.scores), "Times real time"]]
+        for method in self.methods:
+            gains, speed = (self._gain(method, score) for score in self.scores), self.speed(method)
+            rows.append([method, *gains, number(speed, 0 if speed >= 10 else 2)])
+        return Table(f"Gain over {self.baseline}, on all files", rows)
+
+    def _gain(self, method: str, score: str, condition: Conditions = None) -> str:
+        gain = self.difference(method, self.baseline, score, condition)
+        return "baseline" if method == self.baseline else _cell(gain, score, sign="+")
 
     def __repr__(self) -> str:
-        from sottovoce.evaluation.reports.tables import as_text
+        return as_text(self.tables())
 
-        return as_text(self)
+
+def _cell(value: Estimate, score: str, sign: str = "") -> str:
+    decimals = SCORES[score].decimals
+    margin = f" ± {number(value.margin, decimals)}" if value.scored > 1 else ""
+    missing = f" ({value.missing} missing)" if value.missing else ""
+    return number(value.mean, decimals, sign) + margin + missing
 
 
 def _find(name: str, names: tuple[str, ...]) -> int:

@@ -8,15 +8,15 @@ from contextlib import ExitStack
 from sottovoce import checks, parallel
 from sottovoce.checks import AnyPath
 from sottovoce.denoising.speech_model import SpeechModel
-from sottovoce.evaluation.messages import progress_bar
 from sottovoce.evaluation.methods import UNPROCESSED, Methods, resolve
 from sottovoce.evaluation.plan import Plan
 from sottovoce.evaluation.reports.folder import write_reports
-from sottovoce.evaluation.results import Results
+from sottovoce.evaluation.results import Outcome, Results
 from sottovoce.evaluation.scenes import Scene, read_scenes
-from sottovoce.evaluation.trial import run_trial
-from sottovoce.evaluation.workers import local_workers
+from sottovoce.evaluation.trial import Trial
 from sottovoce.evaluation.workspace import Workspace
+from sottovoce.messages import describe, progress_bar
+from sottovoce.workers import local_workers
 
 DEFAULT_SCORES = ("snr", "si_sdr", "segmental_snr")
 # Enough queued trials to keep a large cluster busy. They hold paths, not audio.
@@ -49,6 +49,7 @@ def evaluate(
             `f(mixture, rate)`. A function may also ask for `model`, `clean`, `scene` and `seed`.
         output: A folder for the cleaned audio and the reports. A run into the same folder reuses
             each result whose inputs, code and settings are unchanged, unless `resume` is off.
+            A function of the caller's is run again, unless it has a `version` attribute.
         scores: Names from `SCORES`.
         baseline: The method that the reports' paired differences are taken against.
         model: One speech model for all scenes, in place of any training.
@@ -63,12 +64,11 @@ def evaluate(
 
     A scene that fails is listed in the result's `failures`, and the others go on.
     """
-    workers = (
-        parallel.cores() if jobs is None else checks.whole(jobs, "jobs", 1, checks.MAX_THREADS)
-    )
+    jobs = parallel.cores() if jobs is None else checks.whole(jobs, "jobs", 1, checks.MAX_THREADS)
+    listed = read_scenes(scenes) if isinstance(scenes, str | os.PathLike) else scenes
     workspace = None if output is None else Workspace(output, force=force)
     plan = Plan(
-        read_scenes(scenes) if isinstance(scenes, str | os.PathLike) else list(scenes),
+        [scene.absolute() for scene in listed],
         {UNPROCESSED: None, **resolve(methods)},
         tuple(dict.fromkeys([scores] if isinstance(scores, str) else scores)),
         baseline,
@@ -84,17 +84,19 @@ def evaluate(
     with ExitStack() as stack:
         if workspace:
             stack.enter_context(workspace.journal())
-        backlog = CLUSTER_BACKLOG if executor else 4 * workers
+        backlog = CLUSTER_BACKLOG if executor else 4 * jobs
         # Our own pool cancels as it shuts down. Before Python 3.12, a future cancelled from
         # outside makes a pool print a traceback when Ctrl-C then kills its workers.
         borrowed = executor is not None
         if executor is None:
-            count = min(workers, len(rows))
+            count = min(jobs, len(rows))
             executor = stack.enter_context(local_workers(count, may_fork=plan.runs_only_our_code))
         trials = plan.trials(resume=resume)
-        finished = parallel.as_finished(executor, run_trial, trials, backlog, cancel=borrowed)
-        for trial, future in progress_bar(finished, len(rows)) if progress else finished:
-            for method, outcome in future.result().items():
+        finished = parallel.as_finished(executor, Trial.run, trials, backlog, cancel=borrowed)
+        for trial, future in progress_bar(len(rows), "scene", finished, shown=progress):
+            if error := future.exception():  # Its worker was killed, or it could not be sent.
+                outcomes = dict.fromkeys(plan.methods, Outcome(error=describe(error)))
+            for method, outcome in (outcomes if error else future.result()).items():
                 results.enter(rows[trial.scene.name], method, outcome)
                 if workspace and outcome.key and not outcome.reused:
                     workspace.record(trial.scene.name, method, outcome)

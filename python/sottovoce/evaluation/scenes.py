@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from sottovoce.checks import AnyPath
 from sottovoce.io import audio
 from sottovoce.io.tables import Row, read_table
 
 LIST_NAME = "scenes.tsv"
+_TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum|summe|gesamt|mean|average)\W*")
+_TAKE = re.compile(r"(?i)(take|part|v)?\d+|[a-z]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +30,12 @@ class Scene:
     sources: int = 1  #: how many of the clean file's channels are to be recovered
     lips: Path | None = None  #: the talker's lip track or video, for "extract"
     lip_model: Path | None = None
+
+    def absolute(self) -> "Scene":
+        """For workers that run in another folder."""
+        values: list[Any] = [getattr(self, field.name) for field in fields(self)]
+        values = [value.absolute() if isinstance(value, Path) else value for value in values]
+        return Scene(*values)
 
 
 def read_scenes(path: AnyPath) -> list[Scene]:
@@ -50,12 +59,14 @@ def read_scenes(path: AnyPath) -> list[Scene]:
         if not sources:
             raise ValueError(f"{place}: sources is {cells['sources']!r}. Give a count, such as 2.")
         folder = table.parent / cells["scene"].replace("\\", "/")
+        if not folder.is_dir() and _TOTAL.fullmatch(cells["scene"]):
+            raise ValueError(f"{place} is a row of totals, and not a scene. Delete it.")
         found = AudioFolder(folder, recursive=False)
         return Scene(
             cells["scene"],
             found.path_of("noisy"),
             found.path_of("clean"),
-            found.get("air"),
+            found.paths.get("air"),
             cells.get("condition", ""),
             beside(cells.get("training", "")),
             cells.get("sentence", ""),
@@ -78,18 +89,11 @@ def pair_folders(
     A file's sub-folder is its condition. See `AudioFolder.path_of` for how names are matched.
     """
     answers, references = AudioFolder(clean), AudioFolder(air) if air else None
-    folder = Path(training) if training else None
-    scenes = [
-        Scene(
-            name,
-            path,
-            answers.path_of(name, loosely=True),
-            references.path_of(name) if references else None,
-            name.rpartition("/")[0],
-            folder,
-        )
-        for name, path in AudioFolder(noisy).items()
-    ]
+    folder, scenes = Path(training) if training else None, []
+    for name, path in AudioFolder(noisy).paths.items():
+        heard = references.path_of(name) if references else None
+        answer, condition = answers.path_of(name, loosely=True), name.rpartition("/")[0]
+        scenes.append(Scene(name, path, answer, heard, condition, folder))
     if not any(scene.clean.exists() for scene in scenes):
         raise ValueError(f"No audio file under {noisy} has a namesake under {clean}.")
     return scenes
@@ -101,25 +105,22 @@ class AudioFolder:
     def __init__(self, folder: AnyPath, *, recursive: bool = True) -> None:
         self.folder = Path(folder)
         if not recursive:
-            paths = [p for p in self.folder.glob("*") if p.suffix.lower() in audio.FORMATS]
+            paths = [p for p in self.folder.glob("*") if p.suffix.lower() in audio.READABLE]
         elif self.folder.is_dir():
             paths = audio.find([self.folder])
         else:
             raise ValueError(f"{folder} is not a folder.")
-        self._paths: dict[str, Path] = {}
+        self.paths: dict[str, Path] = {}
         self._by_id: dict[str, Path | None] = {}
         for path in paths:
             name = path.relative_to(self.folder).with_suffix("").as_posix()
-            if (twin := self._paths.setdefault(name, path)) != path:
+            if (twin := self.paths.setdefault(name, path)) != path:
                 raise ValueError(f"{twin} and {path} have the same name. Move one of them away.")
             if key := _file_id(name):
                 self._by_id[key] = None if key in self._by_id else path
 
-    def items(self) -> Iterator[tuple[str, Path]]:
-        return iter(self._paths.items())
-
-    def get(self, name: str) -> Path | None:
-        return self._paths.get(name)
+    def describe(self) -> dict[str, Any]:
+        return {"folder": str(self.folder)}
 
     def path_of(self, name: str, *, loosely: bool = False) -> Path:
         """The file called `name`; failing that, a path that names what is missing.
@@ -127,7 +128,8 @@ class AudioFolder:
         Clean files are shared between conditions, so they are matched `loosely`: "5dB/sp01" and
         "sp01_babble_sn5" find "sp01", and "book_snr5_fileid_7" finds "clean_fileid_7".
         """
-        found = next(filter(None, map(self.get, _shortened(name) if loosely else [name])), None)
+        names = _shortened(name) if loosely else [name]
+        found = next(filter(None, map(self.paths.get, names)), None)
         return found or self._by_id.get(_file_id(name)) or self.folder / f"{name}.*"
 
 
@@ -136,6 +138,8 @@ def _shortened(name: str) -> Iterator[str]:
     *folders, stem = PurePosixPath(name).parts
     words = stem.split("_")
     for kept in range(len(words), 0, -1):
+        if kept < len(words) and _TAKE.fullmatch(words[kept]):  # take_2 is not a mixture of take.
+            continue
         for first in range(len(folders) + 1):
             yield "/".join([*folders[first:], "_".join(words[:kept])])
 

@@ -1,13 +1,12 @@
 """How close an estimate is to its reference. Higher is better for every score.
 
-A score that cannot be computed, because the reference is silent or too short, is NaN. A silent
-estimate is a bad result and not a missing one, so it gets the score's lowest value.
+A score that cannot be computed, because either signal is silent or too short, is NaN.
 """
 
 import math
 import warnings
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,7 +16,7 @@ from sottovoce.checks import Floats
 from sottovoce.io import audio
 from sottovoce.simulation.acoustics import doubles
 
-# Ratios stop here, so that one perfect or silent estimate cannot make a mean infinite.
+# Ratios stop here, so that one perfect or hopeless estimate cannot make a mean infinite.
 LIMIT_DB = 100.0
 BSS_FILTER_TAPS = 512
 ROW = 2048
@@ -26,15 +25,13 @@ ROW = 2048
 def snr(reference: ArrayLike, estimate: ArrayLike) -> float:
     """10 log10(‖s‖² / ‖ŝ - s‖²) in dB, with no gain or delay fitted."""
     s, y = _pair(reference, estimate)
-    speech = _energy(s)
-    return _decibels(speech, _energy(y - s)) if speech else math.nan
+    return _decibels(_energy(s), _energy(y - s)) if _heard(s, y) else math.nan
 
 
 def si_sdr(reference: ArrayLike, estimate: ArrayLike) -> float:
     """Scale-invariant SDR in dB: the SNR against the best-fitting multiple of the reference."""
     s, y = _pair(reference, estimate)
-    speech = _energy(s)
-    if not speech:
+    if not (speech := _energy(s)) or not _heard(s, y):
         return math.nan
     gain = _dot(s, y) / speech
     error = gain * s
@@ -53,11 +50,8 @@ def segmental_snr(reference: ArrayLike, estimate: ArrayLike, rate: int) -> float
     frames, errors = s[:whole].reshape(-1, length), (y - s)[:whole].reshape(-1, length)
     speech, noise = np.vecdot(frames, frames), np.vecdot(errors, errors)
     heard = speech > 0
-    if not heard.any():
-        return math.nan
-    return float(
-        -10 * np.log10(np.clip(noise[heard] / speech[heard], 10**-3.5, 10)).mean(dtype=float)
-    )
+    ratios = np.clip(noise[heard] / speech[heard], 10**-3.5, 10)
+    return float(-10 * np.log10(ratios).mean(dtype=float)) if _heard(heard, y) else math.nan
 
 
 def spectral_match(reference: ArrayLike, estimate: ArrayLike, rate: int) -> float:
@@ -68,7 +62,7 @@ def spectral_match(reference: ArrayLike, estimate: ArrayLike, rate: int) -> floa
     """
     s, y = _pair(reference, estimate)
     length = round(0.020 * checks.rate(rate))
-    if len(s) < length or not s.any():
+    if len(s) < length or not _heard(s, y):
         return math.nan
 
     taper = np.hamming(length)
@@ -91,11 +85,11 @@ def stoi(reference: ArrayLike, estimate: ArrayLike, rate: int) -> float:
         import pystoi
 
     s, y = _pair(reference, estimate)
-    if len(s) < 0.4 * checks.rate(rate) or not s.any():
+    if len(s) < 0.4 * checks.rate(rate) or not _heard(s, y):
         return math.nan
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Not enough STFT frames")
-        value = float(pystoi.stoi(s.astype(float), y.astype(float), rate))
+        value = float(pystoi.stoi(_levelled(s), _levelled(y), checks.rate(rate)))
     too_little_speech = 1e-5
     return math.nan if value == too_little_speech else value
 
@@ -106,20 +100,18 @@ def pesq(reference: ArrayLike, estimate: ArrayLike, rate: int) -> float:
         import pesq as library
 
     s, y = _pair(reference, estimate)
-    if len(s) < 0.25 * checks.rate(rate) or not s.any():
+    if len(s) < 0.25 * checks.rate(rate) or not _heard(s, y):
         return math.nan
     native_rate, mode = (16000, "wb") if rate >= 16000 else (8000, "nb")
-    both = audio.resample(np.stack([s, y], axis=1), rate, native_rate)
-    values = []
+    both = audio.resample(np.stack([s, y], axis=1) / np.abs(s).max(), rate, native_rate)
+    values, codes_for_errors = [], library.PesqError.RETURN_VALUES
     # The standard's code overruns its table of 50 utterances on long recordings.
     for piece in np.array_split(both, math.ceil(len(s) / (20 * rate))):
         said, heard = piece.T
         if said.any() and not heard.any():
             values.append(1.0)
         elif said.any():
-            values.append(
-                library.pesq(native_rate, said, heard, mode, library.PesqError.RETURN_VALUES)
-            )
+            values.append(library.pesq(native_rate, said, heard, mode, codes_for_errors))
     scored = [value for value in values if value > 0]  # the rest are codes for "no speech found"
     return float(np.mean(scored)) if scored else math.nan
 
@@ -133,7 +125,7 @@ def sdr(references: ArrayLike, estimates: ArrayLike) -> float:
         import fast_bss_eval
 
     s, y = _source_rows(references, estimates)
-    if not _long_and_loud_enough(s):
+    if not _long_and_loud_enough(s, y):
         return math.nan
     return float(fast_bss_eval.sdr(s, y, BSS_FILTER_TAPS, clamp_db=LIMIT_DB).mean())
 
@@ -153,7 +145,7 @@ def bss_eval(references: ArrayLike, estimates: ArrayLike) -> BssEval:
         import fast_bss_eval
 
     s, y = _source_rows(references, estimates)
-    if not _long_and_loud_enough(s):
+    if not _long_and_loud_enough(s, y):
         missing = np.full(len(s), math.nan)
         return BssEval(missing, missing.copy(), missing.copy(), np.arange(len(s)))
     return BssEval(*fast_bss_eval.bss_eval_sources(s, y, BSS_FILTER_TAPS, clamp_db=LIMIT_DB))
@@ -195,12 +187,22 @@ def _source_rows(references: ArrayLike, estimates: ArrayLike) -> tuple[Floats, F
             f"The references have shape {s.shape} and the estimates {y.shape}. "
             "Give both as (samples, sources)."
         )
-    return np.atleast_2d(s.T), np.atleast_2d(y.T)
+    return _levelled(np.atleast_2d(s.T)), _levelled(np.atleast_2d(y.T))
 
 
-def _long_and_loud_enough(sources: Floats) -> bool:
+def _levelled(rows: Floats) -> Floats:
+    """With peaks of 1, since the libraries add absolute constants to their divisors."""
+    peaks = np.abs(rows).max(axis=-1, keepdims=True, initial=0).astype(float)
+    return np.asarray(rows / np.where(peaks > 0, peaks, 1))
+
+
+def _heard(*signals: NDArray[Any]) -> bool:
+    return all(signal[:ROW].any() or signal.any() for signal in signals)
+
+
+def _long_and_loud_enough(s: Floats, y: Floats) -> bool:
     # On less, the distortion filters can fit anything.
-    return sources.shape[1] > 2 * BSS_FILTER_TAPS * len(sources) and bool(sources.any(axis=1).all())
+    return s.shape[1] > 2 * BSS_FILTER_TAPS * len(s) and _heard(*s, *y)
 
 
 def _dot(a: Floats, b: Floats) -> float:

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
+from sottovoce.checks import Floats
 from sottovoce.denoising.speech_model import SpeechModel
-from sottovoce.evaluation.fingerprint import digest, file_digest, methods_digest
-from sottovoce.evaluation.recording import read_at
+from sottovoce.evaluation.fingerprint import digest, file_digest, package_digest
 from sottovoce.evaluation.scenes import Scene
 from sottovoce.io import audio
 
@@ -29,13 +29,12 @@ class Training:
     seed: int
 
     def fingerprint(self) -> str:
-        return digest(
-            [file_digest(f) for f in self.files], self.channels, self.seed, methods_digest()
-        )
+        contents = list(map(file_digest, self.files))
+        return digest(contents, self.channels, self.seed, package_digest())
 
     def model(self, fingerprint: str, store: Path | None) -> SpeechModel:
         """The model, from memory, from the folder `store`, or newly trained."""
-        if self.files[0].suffix.lower() not in audio.FORMATS:
+        if self.files[0].suffix.lower() not in audio.READABLE:
             return SpeechModel.load(self.files[0])
         with _lock(fingerprint, os.getpid()):  # One thread trains, and the others wait for it.
             return _trained(self, store / f"{fingerprint}.svm" if store else None, fingerprint)
@@ -51,9 +50,8 @@ def _lock(fingerprint: str, process: int) -> threading.Lock:
 def _trained(training: Training, path: Path | None, fingerprint: str) -> SpeechModel:
     if path and path.exists():
         return SpeechModel.load(path)
-    with audio.opened(training.files[0]) as first:
-        rate = first.samplerate
-    clips = (read_at(file, rate) for file in training.files)
+    rate = audio.rate_of(training.files[0])
+    clips = (audio.read_at(file, rate) for file in training.files)
     chosen = (clip if clip.ndim == 1 else clip[:, training.channels] for clip in clips)
     model = SpeechModel.train(chosen, rate, seed=training.seed)
     if path:
@@ -96,22 +94,20 @@ def leave_one_out(scenes: Sequence[Scene]) -> Iterator[tuple[Path, ...]]:
     for scene in scenes:
         files, places = pool(scene.training)
         own = {places[key] for key in (identify(scene.clean), scene.sentence) if key in places}
-        start = max(
-            0, min(min(own, default=0) - MOST_SENTENCES // 2, len(files) - MOST_SENTENCES - 1)
-        )
+        centred = min(own, default=0) - MOST_SENTENCES // 2
+        start = max(0, min(centred, len(files) - MOST_SENTENCES - 1))
         others = (files[place] for place in range(start, len(files)) if place not in own)
         if not (chosen := tuple(islice(others, MOST_SENTENCES))):
             raise ValueError(f"Leave-one-out needs a sentence other than that of {scene.name}.")
         yield chosen
 
 
-def _identifier() -> Callable[[Path], int | None]:
-    """A function that gives files the same number if they differ only in level and rounding."""
-    sketches: dict[int, list[tuple[int, np.ndarray[tuple[int], np.dtype[np.float32]]]]] = {}
-    numbers = iter(range(1 << 62))
+def _identifier() -> Callable[[Path], object]:
+    """A function that gives files the same key if they differ only in level and rounding."""
+    sketches: dict[int, list[Floats]] = {}
 
     @cache
-    def identify(path: Path) -> int | None:
+    def identify(path: Path) -> object:
         try:
             samples = np.atleast_2d(audio.read(path)[0].T)[0]
         except (ValueError, OSError):
@@ -122,10 +118,10 @@ def _identifier() -> Callable[[Path], int | None]:
         sketch = np.pad(samples, (0, -len(samples) % 64)).reshape(-1, 64).sum(axis=0)
         sketch /= np.linalg.norm(sketch) or 1
         rivals = sketches.setdefault(len(samples), [])
-        number = next((number for number, other in rivals if other @ sketch > 0.99), None)
-        if number is None:
-            rivals.append((number := next(numbers), sketch))
-        return number
+        match = next((n for n, other in enumerate(rivals) if other @ sketch > 0.99), len(rivals))
+        if match == len(rivals):
+            rivals.append(sketch)
+        return len(samples), match
 
     return identify
 

@@ -4,6 +4,7 @@ import itertools
 import math
 import time
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -12,14 +13,14 @@ from sottovoce import checks
 from sottovoce.checks import Floats
 from sottovoce.denoising.speech_model import SpeechModel
 from sottovoce.evaluation.fingerprint import digest, file_digest
-from sottovoce.evaluation.messages import describe
 from sottovoce.evaluation.methods import Method
-from sottovoce.evaluation.recording import Recording, fitted, read_at
+from sottovoce.evaluation.recording import Recording, fitted
 from sottovoce.evaluation.results import Outcome
 from sottovoce.evaluation.scenes import Scene
-from sottovoce.evaluation.scores import SCORES, si_sdr
+from sottovoce.evaluation.scores import LIMIT_DB, SCORES, si_sdr
 from sottovoce.evaluation.training import Training
 from sottovoce.io import audio
+from sottovoce.messages import describe
 
 
 @dataclass(frozen=True)
@@ -31,50 +32,39 @@ class Entry:
     earlier: Outcome | None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Trial:
     scene: Scene
     entries: dict[str, Entry]
     scores: tuple[str, ...]
     channels: tuple[int, ...] | None
     seed: int
-    code: str  #: a digest of the code that reads and scores
+    code: str  #: a digest of sottovoce itself
     speech: Training | SpeechModel | None
     speech_fingerprint: str | None
     models: Path | None
 
+    def run(self) -> dict[str, Outcome]:
+        """Each method's outcome: the earlier one if it still stands. A failure spoils no other."""
+        paths = self.scene.noisy, self.scene.clean, self.scene.air
+        contents = cache(lambda: [file_digest(path) for path in paths if path])
+        read = cache(lambda: Recording.read(self.scene, self.channels))
+        outcomes = {}
+        for name, entry in self.entries.items():
+            try:
+                key = self._key(entry, contents())
+                outcomes[name] = self._reused(entry, key) or self._outcome(entry, key, read())
+            except Exception as error:  # A user's method may raise anything.
+                outcomes[name] = Outcome(error=describe(error))
+        return outcomes
 
-def run_trial(trial: Trial) -> dict[str, Outcome]:
-    """Each method's outcome: the earlier one if it still stands. A failure spoils no other."""
-    runner = _Runner(trial)
-    outcomes = {}
-    for name, entry in trial.entries.items():
-        try:
-            outcomes[name] = runner.outcome(entry)
-        except Exception as error:  # A user's method may raise anything.
-            outcomes[name] = Outcome(error=describe(error))
-    return outcomes
-
-
-class _Runner:
-    def __init__(self, trial: Trial) -> None:
-        self.trial = trial
-        self._recording: Recording | None = None
-        self._inputs: str | None = None
-
-    def outcome(self, entry: Entry) -> Outcome:
-        key, earlier = self._key(entry), entry.earlier
-        if key and earlier and earlier.key == key and self._is_complete(earlier, entry):
-            return replace(earlier, reused=True)
-        recording = self._recording = self._recording or Recording.read(
-            self.trial.scene, self.trial.channels
-        )
+    def _outcome(self, entry: Entry, key: str | None, recording: Recording) -> Outcome:
         rate, length = recording.rate, len(recording.noisy)
         seconds, written = math.nan, None
         if entry.method:
             output, seconds = self._run(entry.method, recording)
         elif entry.audio:
-            output = fitted(read_at(entry.audio, rate), length, rate, str(entry.audio))
+            output = fitted(audio.read_at(entry.audio, rate), length, rate, str(entry.audio))
         else:
             output = recording.noisy[:, :1]
         output = _in_order_of(recording.clean, output)
@@ -83,38 +73,29 @@ class _Runner:
             written = file_digest(entry.audio)
         return Outcome(key, self._score(recording, output), length / rate, seconds, written)
 
-    def _key(self, entry: Entry) -> str | None:
-        trial, scene, method = self.trial, self.trial.scene, entry.method
-        if self._inputs is None:
-            files = [file_digest(path) for path in (scene.noisy, scene.clean, scene.air) if path]
-            self._inputs = digest(files, scene.sources, trial.channels, trial.code)
+    def _key(self, entry: Entry, contents: list[str]) -> str | None:
+        scene, method = self.scene, entry.method
+        inputs = contents, scene.sources, self.channels, self.code
         if method is None:
-            return digest(self._inputs, entry.audio and file_digest(entry.audio))
-        if method.fingerprint is None:
-            return None
-        extras: list[object] = [trial.seed] if "seed" in method.extras else []
-        if "model" in method.extras:
-            extras += [trial.speech_fingerprint]
+            return digest(inputs, entry.audio and file_digest(entry.audio))
+        extras: dict[str, object] = {"seed": self.seed, "model": self.speech_fingerprint}
         if "scene" in method.extras:
-            extras += [
-                scene,
-                *(file_digest(path) for path in (scene.lips, scene.lip_model) if path),
-            ]
-        return digest(self._inputs, method.fingerprint, extras)
+            extras["scene"] = scene, [file_digest(p) for p in (scene.lips, scene.lip_model) if p]
+        asked = [extras.get(name) for name in sorted(method.extras)]
+        return method.fingerprint and digest(inputs, method.fingerprint, asked)
 
-    def _is_complete(self, earlier: Outcome, entry: Entry) -> bool:
-        if not set(self.trial.scores) <= set(earlier.scores):
-            return False
-        if entry.method and entry.audio:
-            return entry.audio.exists() and file_digest(entry.audio) == earlier.written
-        return True
+    def _reused(self, entry: Entry, key: str | None) -> Outcome | None:
+        earlier, path = entry.earlier, entry.audio if entry.method else None
+        if not (key and earlier and earlier.key == key and set(self.scores) <= set(earlier.scores)):
+            return None
+        intact = not path or (path.exists() and file_digest(path) == earlier.written)
+        return replace(earlier, reused=True) if intact else None
 
     def _run(self, method: Method, recording: Recording) -> tuple[Floats, float]:
-        trial = self.trial
-        model = trial.speech if "model" in method.extras else None
+        model = self.speech if "model" in method.extras else None
         if isinstance(model, Training):
-            model = model.model(str(trial.speech_fingerprint), trial.models)
-        call = method.bind(recording, trial.scene, model=model, seed=trial.seed)
+            model = model.model(str(self.speech_fingerprint), self.models)
+        call = method.bind(recording, self.scene, model=model, seed=self.seed)
         start = time.perf_counter()
         output = call()
         seconds = time.perf_counter() - start
@@ -127,7 +108,7 @@ class _Runner:
         pairs = list(zip(sources, itertools.cycle(np.ascontiguousarray(output.T))))
         return {
             name: sum(SCORES[name].compute(s, y, recording.rate) for s, y in pairs) / len(pairs)
-            for name in self.trial.scores
+            for name in self.scores
         }
 
 
@@ -135,11 +116,12 @@ def _in_order_of(sources: Floats, outputs: Floats) -> Floats:
     """The output that belongs to each source, by the highest total SI-SDR."""
     if outputs.shape[1] == 1:
         return outputs
-    if not sources.shape[1] <= outputs.shape[1] <= 8:
+    if outputs.shape[1] < sources.shape[1]:
         raise ValueError(
             f"The output has {outputs.shape[1]} channels for {sources.shape[1]} sources. "
-            "Return one channel, or one for each source, up to 8."
+            "Return one channel, or one for each source."
         )
-    fit = np.nan_to_num([[si_sdr(s, y) for y in outputs.T] for s in sources.T])
-    orders = np.array(list(itertools.permutations(range(outputs.shape[1]), len(fit))))
-    return outputs[:, orders[fit[np.arange(len(fit)), orders].sum(axis=1).argmax()]]
+    from scipy.optimize import linear_sum_assignment
+
+    fit = np.nan_to_num([[si_sdr(s, y) for y in outputs.T] for s in sources.T], nan=-LIMIT_DB)
+    return outputs[:, linear_sum_assignment(fit, maximize=True)[1]]

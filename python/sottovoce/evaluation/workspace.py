@@ -17,7 +17,7 @@ LOSSLESS = (".wav", ".flac", ".aiff", ".aif")
 
 class Workspace:
     def __init__(self, folder: AnyPath, *, force: bool = False) -> None:
-        self.folder = Path(folder)
+        self.folder = Path(folder).absolute()
         self.models = self.folder / "models"
         self._journal = self.folder / "journal.jsonl"
         self._lines: dict[tuple[str, str], str] = {}
@@ -46,9 +46,7 @@ class Workspace:
             return
         for path in inputs:
             if any(map(path.resolve().is_relative_to, written)):
-                raise ValueError(
-                    f"{path} is an input, and would be replaced. Choose another output."
-                )
+                raise ValueError(f"{path} is an input, and would be replaced. Write elsewhere.")
 
     @contextmanager
     def journal(self) -> Iterator[None]:
@@ -60,8 +58,7 @@ class Workspace:
                         scene, method, fields = json.loads(line)
                         Outcome(**fields)
                         self._lines[scene, method] = line.rstrip() + "\n"
-        with files.atomic(self._journal) as partial, partial.open("w") as file:
-            file.writelines(self._lines.values())
+        files.write_text(self._journal, self._lines.values())
         with self._journal.open("a", buffering=1) as self._file:
             yield
 

@@ -83,6 +83,15 @@ def read(path: AnyPath) -> tuple[Floats, int]:
         return file.read(), file.samplerate
 
 
+def read_at(path: AnyPath, rate: int) -> Floats:
+    return resample(*read(path), rate)
+
+
+def rate_of(path: AnyPath) -> int:
+    with opened(path) as file:
+        return file.samplerate
+
+
 @contextmanager
 def writer(
     path: AnyPath, rate: int, shape: tuple[int, ...], subtype: str | None = None

@@ -79,6 +79,12 @@ def atomic(path: AnyPath) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def write_text(path: AnyPath, pieces: Iterable[str]) -> None:
+    """Writes UTF-8 through `atomic`, with the line endings that it is given."""
+    with atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(pieces)
+
+
 def _claim(path: Path) -> None:
     try:
         path.touch(exist_ok=False)

@@ -3,10 +3,10 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import chardet
 
@@ -31,6 +31,13 @@ class Row(NamedTuple):
 def column_name(heading: str) -> str:
     """The name under which a heading is known: " Lip Width " is "lip_width"."""
     return "_".join(re.findall(r"[^\W_]+", heading.casefold()))
+
+
+def as_line(cells: Iterable[object], **dialect: Any) -> str:
+    """A row as `csv.writer` writes it."""
+    with io.StringIO() as line:
+        csv.writer(line, **dialect).writerow(cells)
+        return line.getvalue()
 
 
 def read_table(path: AnyPath, required: Sequence[str]) -> list[Row]:

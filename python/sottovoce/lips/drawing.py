@@ -1,4 +1,4 @@
-"""A picture of a lip track, for checking it by eye. It needs the `plot` extra."""
+"""A picture of a lip track, for checking it by eye."""
 
 from typing import TYPE_CHECKING
 

@@ -1,4 +1,4 @@
-"""Who runs the scenes when the caller names no executor."""
+"""A pool for when the caller names no executor."""
 
 import multiprocessing
 import os
