@@ -67,7 +67,7 @@ def read_scenes(path: AnyPath) -> list[Scene]:
             found.path_of("noisy"),
             found.path_of("clean"),
             found.paths.get("air"),
-            cells.get("condition", ""),
+            cells.get("condition", "").replace("\N{NO-BREAK SPACE}", " "),
             beside(cells.get("training", "")),
             cells.get("sentence", ""),
             int(sources[1]),
