@@ -43,8 +43,8 @@ void bind_gmm(py::module_& module) {
              array_arg("posteriors"), py::arg("threads"));
 }
 
-const Registration kSingle{bind_gmm<float>};
-const Registration kDouble{bind_gmm<double>};
+const Registration kGmmSingle{bind_gmm<float>};
+const Registration kGmmDouble{bind_gmm<double>};
 
 }  // namespace
 }  // namespace sottovoce::bindings

@@ -35,8 +35,8 @@ void bind_joint(py::module_& module) {
              py::arg("rounds"), py::arg("iterations"), py::arg("sweeps"), py::arg("least_gain"));
 }
 
-const Registration kSingle{bind_joint<float>};
-const Registration kDouble{bind_joint<double>};
+const Registration kJointSingle{bind_joint<float>};
+const Registration kJointDouble{bind_joint<double>};
 
 }  // namespace
 }  // namespace sottovoce::bindings

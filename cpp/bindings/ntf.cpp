@@ -50,8 +50,8 @@ void bind_ntf(py::module_& module) {
              py::arg("tolerance"), py::arg("threads"), py::arg("fast"), py::arg("progress"));
 }
 
-const Registration kSingle{bind_ntf<float>};
-const Registration kDouble{bind_ntf<double>};
+const Registration kNtfSingle{bind_ntf<float>};
+const Registration kNtfDouble{bind_ntf<double>};
 
 }  // namespace
 }  // namespace sottovoce::bindings

@@ -26,8 +26,8 @@ void bind_pchip(py::module_& module) {
              array_arg("queries"), array_arg("values"), py::arg("outside"), py::arg("threads"));
 }
 
-const Registration kDouble{bind_pchip<double>};
-const Registration kSingle{bind_pchip<float>};
+const Registration kPchipDouble{bind_pchip<double>};
+const Registration kPchipSingle{bind_pchip<float>};
 
 }  // namespace
 }  // namespace sottovoce::bindings

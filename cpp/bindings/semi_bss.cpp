@@ -19,8 +19,8 @@ void bind_semi_bss(py::module_& module) {
              array_arg("demixing"), py::arg("iterations"), py::arg("step"), py::arg("threads"));
 }
 
-const Registration kSingle{bind_semi_bss<float>};
-const Registration kDouble{bind_semi_bss<double>};
+const Registration kSemiBssSingle{bind_semi_bss<float>};
+const Registration kSemiBssDouble{bind_semi_bss<double>};
 
 }  // namespace
 }  // namespace sottovoce::bindings

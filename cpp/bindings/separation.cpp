@@ -87,8 +87,8 @@ void bind_separation(py::module_& module) {
              py::arg("threads"));
 }
 
-const Registration kSingle{bind_separation<float>};
-const Registration kDouble{bind_separation<double>};
+const Registration kSeparationSingle{bind_separation<float>};
+const Registration kSeparationDouble{bind_separation<double>};
 
 }  // namespace
 }  // namespace sottovoce::bindings
