@@ -72,7 +72,9 @@ def test_a_wav_of_unknown_length_holds_the_same_samples(tmp_path, rng, subtype):
 
 
 @pytest.mark.parametrize(
-    "tags", [b"LIST\x0c\0\0\0INFOINAM\0\0\0\0", b"iXML\0\0\1\0" + b"<a/>" * 16384, b"TAG" * 43]
+    "tags",
+    [b"LIST\x10\0\0\0INFOINAM\4\0\0\0\xe9t\xe9\0", b"iXML\0\0\1\0" + b"<a/>" * 16384, b"TAG" * 43],
+    ids=range(3),
 )
 def test_tags_after_the_sound_are_not_sound(tmp_path, tags):
     path = tmp_path / "a.wav"

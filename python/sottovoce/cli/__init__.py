@@ -1,6 +1,7 @@
 """The command line. Each public module here is one command, imported only when it is run."""
 
 import warnings
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,6 @@ import click
 
 from sottovoce import __version__
 from sottovoce.messages import USER_ERRORS, describe
-
-
-def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
-    click.echo(f"Warning: {message}", err=True)
 
 
 class _Commands(click.Group):
@@ -29,7 +26,9 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             with warnings.catch_warnings():
-                warnings.showwarning = _show_warning
+                # Once each, although a command may read a file several times.
+                show = cache(lambda text: click.echo(f"Warning: {text}", err=True))
+                warnings.showwarning = lambda message, *_, **__: show(str(message))
                 return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when a pipe's reader has left.

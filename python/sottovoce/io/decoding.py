@@ -13,6 +13,8 @@ from typing import Any, BinaryIO, NamedTuple
 
 import av
 import numpy as np
+from av.audio.frame import format_dtypes
+from av.audio.plane import AudioPlane
 from numpy.typing import NDArray
 
 from sottovoce import checks
@@ -25,6 +27,8 @@ _OPTIONS = {
     "max_size": "1024",
     "max_probe_packets": "1",
 }
+#: Keywords for `av.open`, which before PyAV 19 refuses a file whose tags are not UTF-8.
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
 _UNCOMPRESSED = ("wav", "w64", "aiff", "au", "caf")
 _CHUNK = 1 << 14
 _MOST_EXPECTED_VALUES = 1 << 28
@@ -120,11 +124,7 @@ class Reader:
                         f"{self.name} changes from {self.channels} channels at {self.samplerate} "
                         f"Hz to {channels} at {rate} Hz. Give its parts as separate files."
                     )
-                if frame.format.is_planar:
-                    yield frame.to_ndarray().T
-                else:  # A view, which `to_ndarray` would copy.
-                    dtype = av.audio.frame.format_dtypes[frame.format.name]
-                    yield np.ndarray((frame.samples, channels), dtype, frame.planes[0])
+                yield _as_array(frame)
 
     def _decoded(self, packets: "_Packets") -> Iterator[Any]:
         damaged, trimmed, due = 0, 0, math.inf
@@ -153,7 +153,8 @@ class Reader:
             yield
         except (av.FFmpegError, OSError, _UnreadableError) as error:
             cause = getattr(error, "strerror", error)
-            raise ValueError(f"{self.name} cannot be read as audio: {cause}.") from None
+            hint = " Some formats, such as MP4, cannot be piped." if self.is_pipe else ""
+            raise ValueError(f"{self.name} cannot be read as audio: {cause}.{hint}") from None
 
 
 class _UnreadableError(Exception):
@@ -206,7 +207,8 @@ def _bare_track(source: BinaryIO, rate: int, channels: int) -> _Track:
 
 
 def _open(source: Any) -> tuple[Any, Any]:
-    container = av.open(source, "r", container_options=_OPTIONS, metadata_errors="ignore")
+    warnings.filterwarnings("ignore", "The demuxer did not use", module=__name__)  # WAV's options.
+    container = av.open(source, "r", container_options=_OPTIONS, **ANY_TAGS)
     stream = container.streams.best("audio")
     if stream is None or stream.codec_context is None:
         raise _UnreadableError("it has no sound track that FFmpeg knows")
@@ -248,6 +250,15 @@ def _samples(source: "_Rest", codec: Any, stated: float) -> _Packets:
         after += more
     if joined := _NEXT_FILE.search(after):
         yield from _piped_track(source.file, after[joined.start() :] + source.start).packets
+
+
+def _as_array(frame: Any) -> NDArray[Any]:
+    """(samples, channels). `to_ndarray` is slower, and in PyAV 17 crashes on eight planes."""
+    dtype, channels = format_dtypes[frame.format.name], frame.layout.nb_channels
+    count = 1 if frame.format.is_packed else channels
+    planes: list[Any] = [AudioPlane(frame, index) for index in range(count)]
+    rows = [np.frombuffer(plane, dtype, frame.samples * channels // count) for plane in planes]
+    return rows[0].reshape(-1, channels) if count == 1 else np.array(rows).T
 
 
 def _is_uncompressed(stream: Any) -> bool:

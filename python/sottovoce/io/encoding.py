@@ -126,7 +126,7 @@ def by_ffmpeg(
     try:
         with av.open(target, "w", container.lower(), container_options=options) as output:
             stream: Any = output.add_stream(codec, rate, layout=layout)
-            stream.bit_rate = _AAC_BITS_A_SAMPLE * rate * channels
+            stream.codec_context.bit_rate = _AAC_BITS_A_SAMPLE * rate * channels
             output.start_encoding()
             yield write
             output.mux(stream.encode(None))
