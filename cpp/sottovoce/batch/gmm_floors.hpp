@@ -11,9 +11,10 @@ namespace sottovoce::gmm {
 
 inline constexpr double kLeastVarianceShare = 1e-10;
 
-/// The variance that ties hide in a sorted column. It is next to nothing for continuous values.
+/// The variance that ties hide in a sorted column.
 inline double hidden_variance(const std::vector<double>& sorted, double variance) {
   std::vector<double> gaps;
+  gaps.reserve(sorted.size());
   double run = 0;
   double longest_run = 0;
   for (std::size_t i = 1; i < sorted.size(); ++i) {
@@ -22,7 +23,7 @@ inline double hidden_variance(const std::vector<double>& sorted, double variance
     longest_run = std::max(longest_run, run);
     if (gap > 0) gaps.push_back(gap);
   }
-  if (gaps.empty()) return 0;
+  if (gaps.empty() || longest_run == 0) return 0;
   std::sort(gaps.begin(), gaps.end());
   // Rounding to a step hides a variance of step² / 12 (Sheppard's correction).
   const double rounding = gaps.front() * gaps.front() / 12;
@@ -34,7 +35,7 @@ inline double hidden_variance(const std::vector<double>& sorted, double variance
 /// Each column's floor, judged from an even sample of the points.
 template <class Real>
 Eigen::ArrayXd natural_floors(StridedView<const Real> points, const Eigen::ArrayXd& variances) {
-  const Index count = std::min<Index>(points.rows, 512);
+  const Index count = std::min<Index>(points.rows, 256);
   std::vector<double> column(count);
   Eigen::ArrayXd floors = kLeastVarianceShare * variances;
   for (Index d = 0; d < points.cols; ++d) {
