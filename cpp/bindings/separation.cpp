@@ -1,4 +1,4 @@
-#include "bindings.hpp"
+#include "channels.hpp"
 #include "sottovoce/batch/auxiva.hpp"
 #include "sottovoce/batch/bin_order.hpp"
 #include "sottovoce/batch/guided_ica.hpp"
@@ -14,31 +14,25 @@ using Spectra = AnyArray<std::complex<Real>>;  // (channel, frame, bin)
 template <class Real>
 using Matrices = DenseArray<std::complex<Real>>;  // (bin, row × channel)
 
-template <class T>
-std::vector<StridedView<const T>> views(const AnyArray<T>& array) {
-  std::vector<StridedView<const T>> result(array.shape(0));
-  for (Index i = 0; i < array.shape(0); ++i) result[i] = strided_view(array, i);
-  return result;
-}
-
 template <class Real>
 void pham_ica(const Spectra<Real>& spectra, Matrices<Real> demixing, Index iterations,
               Index threads, Index sources, Index block) {
-  const bss::Problem<Real> problem{views(spectra), sources, matrix_view(demixing)};
+  const bss::Problem<Real> problem{strided_views(spectra), sources, matrix_view(demixing)};
   without_gil([&] { bss::pham_ica(problem, block, {iterations, threads, Interrupts{}}); });
 }
 
 template <class Real>
 void auxiva(const Spectra<Real>& spectra, Matrices<Real> demixing, Index iterations, Index threads,
             Index sources) {
-  const bss::Problem<Real> problem{views(spectra), sources, matrix_view(demixing)};
+  const bss::Problem<Real> problem{strided_views(spectra), sources, matrix_view(demixing)};
   without_gil([&] { bss::auxiva(problem, {iterations, threads, Interrupts{}}); });
 }
 
 template <class Real>
 void ilrma(const Spectra<Real>& spectra, Matrices<Real> demixing, Index iterations, Index threads,
            const AnyArray<Real>& templates, const AnyArray<Real>& activations) {
-  const bss::Problem<Real> problem{views(spectra), templates.shape(0), matrix_view(demixing)};
+  const bss::Problem<Real> problem{strided_views(spectra), templates.shape(0),
+                                   matrix_view(demixing)};
   std::vector<bss::Factors<Real>> starts(problem.sources);
   for (Index k = 0; k < problem.sources; ++k) {
     starts[k] = {strided_view(templates, k), strided_view(activations, k)};
@@ -49,15 +43,15 @@ void ilrma(const Spectra<Real>& spectra, Matrices<Real> demixing, Index iteratio
 template <class Real>
 void guided_ica(const Spectra<Real>& spectra, Matrices<Real> demixing, Index iterations,
                 Index threads, const AnyArray<Real>& guides, Index spread) {
-  const bss::Problem<Real> problem{views(spectra), guides.shape(0), matrix_view(demixing)};
-  const auto powers = views(guides);
+  const bss::Problem<Real> problem{strided_views(spectra), guides.shape(0), matrix_view(demixing)};
+  const auto powers = strided_views(guides);
   without_gil(
       [&] { bss::guided_ica(problem, powers, spread, {iterations, threads, Interrupts{}}); });
 }
 
 template <class Real>
 void order_bins(const Spectra<Real>& spectra, DenseArray<Index> order, Index threads) {
-  const auto sources = views(spectra);
+  const auto sources = strided_views(spectra);
   const MatrixView<Index> out = matrix_view(order);
   const auto orders = without_gil([&] { return bss::order_bins(sources, threads, Interrupts{}); });
   for (Index bin = 0; bin < out.rows; ++bin)

@@ -9,6 +9,8 @@ import numpy.typing
 __all__: list[str] = [
     "Stream",
     "auxiva",
+    "cacgmm",
+    "fca",
     "fit_gmm",
     "guided_ica",
     "ilrma",
@@ -21,6 +23,8 @@ __all__: list[str] = [
     "project_back",
     "score_gmm",
     "semi_bss",
+    "track_leaks",
+    "wpe",
 ]
 
 class Stream:
@@ -53,6 +57,24 @@ def auxiva(
     iterations: int,
     threads: int,
     sources: int,
+) -> None: ...
+def cacgmm(
+    spectra: numpy.typing.NDArray[numpy.complex64],
+    covariances: numpy.typing.NDArray[numpy.complex64],
+    shares: numpy.typing.NDArray[numpy.float32],
+    iterations: int,
+    threads: int,
+) -> None: ...
+def fca(
+    spectra: numpy.typing.NDArray[numpy.complex64],
+    covariances: numpy.typing.NDArray[numpy.complex64],
+    variances: numpy.typing.NDArray[numpy.float32],
+    scores: numpy.typing.NDArray[numpy.complex64],
+    over_frames: float,
+    over_bins: float,
+    over_sources: float,
+    iterations: int,
+    threads: int,
 ) -> None: ...
 @typing.overload
 def fit_gmm(
@@ -300,5 +322,32 @@ def semi_bss(
     demixing: numpy.typing.NDArray[numpy.complex128],
     iterations: int,
     step: float,
+    threads: int,
+) -> None: ...
+def track_leaks(
+    outputs: numpy.typing.NDArray[numpy.complex64],
+    stiffness: numpy.typing.NDArray[numpy.float32],
+    spread: int,
+    iterations: int,
+    threads: int,
+) -> None: ...
+@typing.overload
+def wpe(
+    spectra: numpy.typing.NDArray[numpy.complex64],
+    dry: numpy.typing.NDArray[numpy.complex64],
+    taps: int,
+    delay: int,
+    iterations: int,
+    shared_power: bool,
+    threads: int,
+) -> None: ...
+@typing.overload
+def wpe(
+    spectra: numpy.typing.NDArray[numpy.complex128],
+    dry: numpy.typing.NDArray[numpy.complex128],
+    taps: int,
+    delay: int,
+    iterations: int,
+    shared_power: bool,
     threads: int,
 ) -> None: ...
