@@ -1,16 +1,20 @@
 """Trials for the lip experiments: GRID speech with its tracks, and mixtures of it."""
 
-from dataclasses import dataclass, replace
-from functools import cache
+import runpy
+import warnings
+from dataclasses import dataclass
+from functools import cache, partial
+from unittest.mock import patch
 
 import numpy as np
 
 import sottovoce as sv
-from bench.quality.places import DATA
+from bench.quality.places import DATA, ROOT
 from sottovoce.evaluation import mix_sources, si_sdr
 from sottovoce.io import audio
+from sottovoce.lips.talker import picking
 from sottovoce.lips.talker.extraction import Extractor
-from sottovoce.separation.learning import Learner
+from sottovoce.separation.separator import Framing
 
 RATE = 16_000
 TALKERS = ("s1", "s4")
@@ -91,11 +95,33 @@ def picking_trials(count, length=LENGTH):
 
 
 def verdict(trial, lips):
-    """Whether `extract`, given these lips, is "right", "wrong" or "refused"."""
+    """Whether `extract`, given these lips and the talker's model, is "right", "wrong" or
+    "refused", or warns that the match is "weak", or is "weak and wrong".
+    """
+    return _verdict(trial, lips, model(trial.talker))
+
+
+def verdict_on_a_stranger(trial, lips):
+    """As `verdict` with no model, and with the generic weights fitted to the other face alone."""
+    with patch.object(picking, "generic_synchrony", partial(_fitted_without, trial.talker)):
+        return _verdict(trial, lips, None)
+
+
+@cache
+def _fitted_without(talker):
+    fit = runpy.run_path(str(ROOT / "python/training/lip_synchrony.py"))["fit"]
+    return fit(sorted(p for p in (DATA / "lips").glob("*/*.flac") if p.parent.name != talker))
+
+
+def _verdict(trial, lips, model):
     try:
-        voice = sv.extract(trial.mixture, RATE, lips, model(trial.talker), undo_colouring=False)
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            voice = sv.extract(trial.mixture, RATE, lips, model, undo_colouring=False)
     except sv.NoMatchError:
         return "refused"
+    if any("is weak" in str(warning.message) for warning in caught):
+        return "weak" if preference(trial, voice) > 0 else "weak and wrong"
     return "right" if preference(trial, voice) > 0 else "wrong"
 
 
@@ -105,18 +131,13 @@ def preference(trial, output):
     return wanted - rival
 
 
-class _Careless(Learner):
-    def learn(self, mixture):
-        separator = super().learn(mixture)
-        filters, bins = separator.filters.copy(), len(separator.filters)
-        filters[bins // 8 : bins // 4] = filters[bins // 8 : bins // 4, ::-1]
-        return replace(separator, filters=filters)
-
-
 def extract_after_swap(mixture, lips, face, mend):
     """`extract`, still coloured, from a separation whose outputs are swapped from 1 to 2 kHz."""
+    found = sv.separate_spectra(mixture, RATE)
+    spectra, bins = found.spectra.copy(), found.spectra.shape[1]
+    spectra[:, bins // 8 : bins // 4] = found.spectra[::-1, bins // 8 : bins // 4]
     extractor = Extractor(lips, face, mend=mend, undo_colouring=False)
-    blocks = extractor.blocks(_Careless(2, RATE), lambda _: iter([mixture]), mixture.shape)
+    blocks = extractor.voice(found.signals(spectra), Framing(RATE, found.window))
     return np.concatenate(list(blocks))
 
 

@@ -1,4 +1,4 @@
-"""The separation solvers and `separate`, beside pyroomacoustics, ssspy and NumPy.
+"""The separation solvers and `separate`, beside pyroomacoustics, ssspy, nara_wpe and NumPy.
 
 A solver's time includes projecting back and demixing. Each peer gets the layout that it prefers.
 """
@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import soundfile
 from click.testing import CliRunner
+from nara_wpe import wpe as nara
 from pyroomacoustics import bss
 from ssspy.algorithm import permutation_alignment, projection_back
 from ssspy.bss.fdica import AuxLaplaceFDICA
@@ -121,6 +122,15 @@ def test_steps(race, step, shape):
     race(step, case, *subject)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_headline_wpe(race, dtype):
+    """Ten seconds at 512 and 128 samples, with nara_wpe's default taps, delay and iterations."""
+    spectra = mixed(2, 257, 1251, dtype)
+    theirs = spectra.transpose(1, 0, 2).copy()
+    peers = {"nara_wpe": partial(nara.wpe, theirs), "its wpe_v8": partial(nara.wpe_v8, theirs)}
+    race("wpe", f"2 × 257 × 1251, 10 taps, {dtype}", lambda: sv.wpe(spectra), peers)
+
+
 def recording(seconds, channels):
     """Sources that swell and fade, through a quarter of a second of echoes."""
     rng = np.random.default_rng(0)
@@ -144,6 +154,13 @@ def test_separate(race, seconds, channels, threads):
         lambda: sv.separate(mixture, 16_000, threads=threads),
         {"pyroomacoustics": lambda: separators.auxiva(mixture, 16_000, iterations=20)},
         threads=threads,
+    )
+
+
+def test_separate_three_talkers(race):
+    mixture = recording(10, 3)[:, :2]
+    race(
+        "separate", "10 s, 3 sources in 2 channels", lambda: sv.separate(mixture, 16_000, sources=3)
     )
 
 

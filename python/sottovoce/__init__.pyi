@@ -12,7 +12,9 @@ from .lips.talker.rescaling import rescale as rescale
 from .lips.track import LipTrack as LipTrack
 from .separation.blind import Separation as Separation
 from .separation.blind import separate as separate
+from .separation.blind import separate_images as separate_images
 from .separation.blind import separate_spectra as separate_spectra
+from .separation.dereverberation import dereverberate as dereverberate
 from .solvers.demixing import Demixing as Demixing
 from .solvers.demixing import minimal_distortion as minimal_distortion
 from .solvers.demixing import order_bins as order_bins
@@ -30,5 +32,6 @@ from .solvers.ntf import is_ntf as is_ntf
 from .solvers.pchip import pchip as pchip
 from .solvers.semi_bss import SemiBssFit as SemiBssFit
 from .solvers.semi_bss import semi_bss as semi_bss
+from .solvers.wpe import wpe as wpe
 from .stft import istft as istft
 from .stft import stft as stft

@@ -1,3 +1,6 @@
+from fractions import Fraction
+
+import av
 import numpy as np
 import pytest
 
@@ -41,3 +44,33 @@ def talk_fixture():
 @pytest.fixture(scope="session")
 def model():
     return sv.LipModel.train(*zip(*(talk(seed, 10) for seed in range(100, 103)), strict=True), RATE)
+
+
+@pytest.fixture(scope="session")
+def write_video():
+    def write(
+        path, pictures, milliseconds, rotation=0, mirrored=False, sound=None, lost=(), **options
+    ):
+        """`sound` is stereo, and the samples in `lost` are left out of it."""
+        with av.open(str(path), "w", container_options=options) as container:
+            stream = container.add_stream("mpeg4", bit_rate=8_000_000)
+            stream.height, stream.width = pictures[0].shape[:2]
+            stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)
+            if rotation or mirrored:
+                stream.set_display_rotation(rotation, hflip=mirrored)
+            if sound is not None:
+                codec = "aac" if path.suffix == ".mp4" else "pcm_s16le"
+                voice = container.add_stream(codec, RATE, layout="stereo", bit_rate=128_000)
+                for start in (start for start in range(0, len(sound), 800) if start not in lost):
+                    row = np.float32(sound[start : start + 800]).reshape(1, -1)
+                    frame = av.AudioFrame.from_ndarray(row, "flt", "stereo")
+                    frame.sample_rate, frame.pts = RATE, start
+                    container.mux(voice.encode(frame))
+                container.mux(voice.encode())
+            for picture, time in zip(pictures, milliseconds, strict=True):
+                frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), format="rgb24")
+                frame.pts, frame.time_base = int(time), Fraction(1, 1000)
+                container.mux(stream.encode(frame))
+            container.mux(stream.encode())
+
+    return write

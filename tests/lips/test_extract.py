@@ -128,3 +128,25 @@ def test_command_line(scene, model, cli, talk, tmp_path):
 def test_picks_the_right_real_talker(shared, count):
     verdicts = [faces.verdict(trial, trial.lips) for _, trial in faces.picking_trials(count)]
     assert verdicts.count("right") >= 0.98 * count
+
+
+@pytest.mark.parametrize("count", [4, pytest.param(100, marks=pytest.mark.slow)])
+def test_picks_a_real_talker_with_no_model_of_their_face(shared, count):
+    trials = faces.picking_trials(count, 6 * RATE)
+    verdicts = [faces.verdict_on_a_stranger(trial, trial.lips) for _, trial in trials]
+    assert verdicts.count("right") + verdicts.count("weak") >= 0.97 * count
+
+
+def test_with_no_model_the_voice_is_one_of_the_outputs_untouched(shared):
+    trial = faces.trial(0, "s4", "s1", "room_a", 30, 6 * RATE)
+    outputs = sv.separate(trial.mixture, RATE, dereverberate=True).T
+    voice = sv.extract(trial.mixture, RATE, trial.lips, dereverberate=True)
+    np.testing.assert_array_equal(voice, max(outputs, key=lambda y: faces.preference(trial, y)))
+
+
+def test_a_weak_match_gives_the_voice_and_a_warning(scene, model, rng):
+    mixture, [(speech, lips), _] = scene
+    sizes = abs(np.array([lips.width, lips.height]) + 12.5 * rng.normal(size=(2, len(lips))))
+    with pytest.warns(UserWarning, match="is weak"):
+        voice = sv.extract(mixture, RATE, sv.LipTrack(lips.time, *sizes), model)
+    assert si_sdr(speech, voice) > 12

@@ -27,3 +27,11 @@ def scene():
         return np.float32(mixture.noisy / 20), np.float32(mixture.clean / 20)
 
     return make
+
+
+@pytest.fixture(scope="session")
+def rooms(shared):
+    """Real speech in measured rooms, as the benchmarks mix it."""
+    from bench.quality import rooms
+
+    return rooms

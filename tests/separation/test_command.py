@@ -86,3 +86,13 @@ def test_memory_does_not_grow_with_length(cli, scene):
 
     assert peak(60) < 1.3 * peak(3)
     assert sdr(images, soundfile.read("all.wav", start=-len(images))[0]) > 20
+
+
+def test_each_source_at_every_microphone(cli, scene):
+    mixture = scene()[0]
+    soundfile.write("mix.wav", mixture, RATE, "FLOAT")
+    cli("separate", "mix.wav", "-o", "out", "--microphone", "all", "--dereverberate")
+    expected = sv.separate_images(mixture, RATE, dereverberate=True)
+    for source in range(2):
+        written = soundfile.read(f"out/mix-{source + 1}.wav")[0]
+        np.testing.assert_allclose(written, expected[:, source], atol=1e-5)

@@ -4,8 +4,9 @@ import pytest
 import sottovoce as sv
 from sottovoce.evaluation import mix_sources, sdr, snr
 from sottovoce.io import audio
-from sottovoce.separation.excerpt import pieces_of
+from sottovoce.separation import movement
 from sottovoce.separation.learning import METHODS, Learner
+from sottovoce.separation.streams import pieces_of
 
 RATE = 8000
 every_method = pytest.mark.parametrize("method", METHODS)
@@ -76,12 +77,17 @@ def test_removing_hiss_helps_in_noise_and_is_harmless_without(scene, noise, gain
 
 
 @pytest.mark.parametrize("size", [777, 9000])
-def test_blocks_give_what_one_array_does(scene, size):
-    mixture = scene(snr=20)[0]
-    separator = Learner(2, RATE, window=1001).learn(mixture)
+def test_blocks_give_what_one_array_does(scene, size, monkeypatch):
+    monkeypatch.setattr(movement, "LEAK_SECONDS", 4)
+    monkeypatch.setattr(movement, "LEAK_OVERLAP", 1)
+    mixture = scene(snr=20, seconds=12)[0]
+    learner = Learner(2, RATE, window=1001)
+    [separator] = learner.listen(lambda _: pieces_of(mixture, 4 * RATE), len(mixture), [0])
     blocks = list(separator.sources(pieces_of(mixture, size)))
     assert len(blocks) > 2
-    np.testing.assert_allclose(np.concatenate(blocks), *separator.sources([mixture]), atol=1e-6)
+    np.testing.assert_allclose(
+        np.concatenate(blocks), np.concatenate([*separator.sources([mixture])]), atol=1e-6
+    )
 
 
 def test_a_talker_who_speaks_once_in_a_long_recording_is_found(scene):
@@ -121,3 +127,50 @@ def test_beats_the_best_peer_by_a_decibel_on_real_rooms(shared, room, least):
         mixture = mix_sources([x / x.std() for x in talkers], responses, sensor_snr=40)
         scores.append(sdr(mixture.clean, sv.separate(mixture.noisy, 16_000)))
     assert np.mean(scores) > least
+
+
+def test_the_filters_give_the_spectra(scene):
+    mixture = scene()[0]
+    found = sv.separate_spectra(mixture, RATE)
+    spectra = sv.stft(mixture, RATE, window=found.window, hop=found.hop)
+    np.testing.assert_allclose(
+        np.einsum("fkc,cft->kft", found.filters, spectra), found.spectra, atol=1e-4
+    )
+
+
+@pytest.mark.parametrize("sources", [2, 3])
+def test_every_source_at_every_microphone(scene, sources):
+    mixture = scene(sources)[0] * np.float32([1, 50])
+    images = sv.separate_images(mixture, RATE, sources=sources)
+    np.testing.assert_array_equal(images[..., 0], sv.separate(mixture, RATE, sources=sources))
+    assert snr(mixture[:, 1], images[..., 1].sum(axis=1)) > 30
+    envelopes = abs(images).reshape(-1, 400, sources, 2).mean(axis=1)
+    alike = np.corrcoef(envelopes[..., 0].T, envelopes[..., 1].T)[:sources, sources:]
+    assert alike.argmax(axis=1).tolist() == list(range(sources))
+
+
+@pytest.mark.parametrize(("sources", "channels", "seconds"), [(3, 2, 26), (4, 3, 6)])
+def test_more_sources_than_microphones(scene, sources, channels, seconds):
+    """The longer recording takes two segments, which must agree on the order."""
+    mixture, images = scene(sources, channels, seconds)
+    outputs = sv.separate(mixture, RATE, sources=sources)
+    assert (outputs.shape, outputs.dtype) == (images.shape, np.float32)
+    assert sdr(images, outputs) > 6
+
+
+@pytest.mark.slow
+def test_giving_the_count_does_no_harm_on_a_noisy_array(scene, rng):
+    mixture, images = scene(3, 8, echo=0.02)
+    mixture += (
+        mixture.std() * rng.normal(size=mixture.shape) * [0.03, 0.03, 2, 0.03, 0.1, 1, 1, 0.1]
+    )
+    uncounted = worst_snr(images, sv.separate(mixture, RATE))
+    assert worst_snr(images, sv.separate(mixture, RATE, sources=3)) > uncounted - 0.5
+
+
+@pytest.mark.parametrize("length", [0, 1, 300, 3000])
+def test_a_short_recording_survives_dereverberation_and_clustering(rng, length):
+    noise = rng.normal(size=(length, 2))
+    assert np.linalg.norm(sv.dereverberate(noise, RATE) - noise) <= 0.5 * np.linalg.norm(noise)
+    outputs = sv.separate(noise, RATE, sources=3, dereverberate=True)
+    assert np.linalg.norm(outputs.sum(axis=1) - noise[:, 0]) <= 0.7 * np.linalg.norm(noise[:, 0])

@@ -1,6 +1,6 @@
 """How often `extract` finds the face's voice, how often it is fooled, and what mending does."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from contextlib import suppress
 
 import numpy as np
@@ -12,22 +12,19 @@ from sottovoce.evaluation import si_sdr
 
 
 def picking():
-    rows = defaultdict(Counter)
-    for (room, same), trial in faces.picking_trials(100):
-        tally = Counter([faces.verdict(trial, trial.lips), "mixtures"])
-        tally["fooled"] = faces.verdict(trial, trial.absent_lips) != "refused"
-        rows[
-            f"{'Dry' if room == 'kemar' else 'Reverberant'}, {'same' if same else 'other'} talker"
-        ] += tally
-    rows = dict(sorted(rows.items())) | {"**All, 8 s**": sum(rows.values(), Counter())}
-
-    rows["All, first 3 s only"] = short = Counter()
-    for _, trial in faces.picking_trials(100, 3 * RATE):
-        short.update([faces.verdict(trial, trial.lips), "mixtures"])
-        short["fooled"] += faces.verdict(trial, trial.absent_lips) != "refused"
-    header = ["", "Mixtures", "Right", "Wrong", "Refused", "Absent face accepted"]
-    keys = "mixtures", "right", "wrong", "refused", "fooled"
-    return pages.table(header, [[name, *(row[key] for key in keys)] for name, row in rows.items()])
+    rows = []
+    for name, verdict, seconds in [
+        ("No model, 6 s", faces.verdict_on_a_stranger, 6),
+        ("Own model, 8 s", faces.verdict, 8),
+        ("Own model, 3 s", faces.verdict, 3),
+    ]:
+        trials = [trial for _, trial in faces.picking_trials(100, seconds * RATE)]
+        present = Counter(verdict(trial, trial.lips) for trial in trials)
+        absent = Counter(verdict(trial, trial.absent_lips) for trial in trials)
+        counts = (present[key] for key in ("right", "weak", "weak and wrong", "wrong", "refused"))
+        rows.append([name, *counts, absent["right"] + absent["wrong"]])
+    header = ["Of 100", "Right", "Right, warned", "Wrong, warned", "Wrong", "Refused"]
+    return pages.table([*header, "Absent face taken unwarned"], rows)
 
 
 def mending():

@@ -10,7 +10,7 @@ from sottovoce.io import files
 from sottovoce.lips import drawing
 from sottovoce.lips.reading import is_table
 from sottovoce.lips.takes import read_sound
-from sottovoce.lips.tracking import track_contours
+from sottovoce.lips.tracking import track_face
 
 
 @click.command("lips")
@@ -44,13 +44,13 @@ def command(
     outputs = [path for path in (output, draw) if path]
     files.check_outputs(outputs, [path for path in (source, sound) if path], force=force)
 
-    contours = None if is_table(source) else track_contours(source, face, progress=True)
-    track = contours.track() if contours else read_lips(source, face=face)
+    tracked = None if is_table(source) else track_face(source, face, progress=True)
+    track = tracked.track() if tracked else read_lips(source, face=face)
     if output:
         track.save(output)
     if draw:
-        heard = read_sound(sound or source) if sound or contours else None
-        figure = drawing.draw(track, heard, (source, contours) if contours else None, at)
+        heard = read_sound(sound or source) if sound or tracked else None
+        figure = drawing.draw(track, heard, (source, tracked) if tracked else None, at)
         with files.atomic(draw) as partial:
             figure.savefig(partial)
     click.echo(

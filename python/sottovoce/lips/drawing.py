@@ -1,4 +1,4 @@
-"""A picture of a lip track, for checking it by eye."""
+"""Pictures of a lip track and of a video's faces, for checking them by eye."""
 
 from typing import TYPE_CHECKING
 
@@ -7,7 +7,7 @@ import numpy as np
 from sottovoce.checks import AnyPath, Floats
 from sottovoce.io import audio
 from sottovoce.lips.track import LipTrack
-from sottovoce.lips.tracking import CORNERS, MIDDLES, Contours
+from sottovoce.lips.tracking import CORNERS, MIDDLES, Face
 from sottovoce.lips.video import pictures
 from sottovoce.stft import stft
 
@@ -23,7 +23,7 @@ _RATE, _WINDOW, _HOP = 16_000, 320, 80
 def draw(
     track: LipTrack,
     sound: tuple[Floats, int] | None = None,
-    video: tuple[AnyPath, Contours] | None = None,
+    video: tuple[AnyPath, Face] | None = None,
     at: float | None = None,
 ) -> "Figure":
     """The track under the sound's spectrogram, beside the video's frame at ``at`` seconds.
@@ -48,6 +48,21 @@ def draw(
         panels["lips"].axvline(moment, color="grey", linestyle=":")
         _face(panels["face"], video[0], moment, video[1].points[frame])
     panels["lips"].set_xlim(*span)
+    return figure
+
+
+def who_is_who(faces: list[Face]) -> "Figure":
+    """Each face's portrait, under its number and the times between which it is seen."""
+    from matplotlib.figure import Figure
+
+    columns = min(len(faces), 6)
+    rows = -(-len(faces) // columns)
+    figure = Figure(figsize=(2.2 * columns, 2.7 * rows), layout="constrained")
+    for number, face in enumerate(faces):
+        panel = figure.add_subplot(rows, columns, number + 1)
+        panel.imshow(face.portrait)
+        panel.set_title(f"Face {number}\n{face.time[0]:.1f} to {face.time[-1]:.1f} s")
+        panel.set_axis_off()
     return figure
 
 

@@ -20,9 +20,9 @@ def read_lips(path: AnyPath, *, face: int | None = None, progress: bool = False)
     the left of the picture that starts at 0. `progress` shows a bar while a video is tracked.
     """
     from sottovoce.lips.table import read_lip_table
-    from sottovoce.lips.tracking import track_contours
+    from sottovoce.lips.tracking import track_face
 
     Path(path).stat()  # A missing file is reported as such, not as a missing extra.
     if is_table(path):
         return read_lip_table(path, face)
-    return track_contours(path, face, progress).track()
+    return track_face(path, face, progress).track()

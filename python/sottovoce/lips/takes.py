@@ -6,10 +6,8 @@ from typing import NamedTuple
 
 from sottovoce.checks import Floats
 from sottovoce.io import audio
+from sottovoce.lips import video
 from sottovoce.lips.reading import is_table
-from sottovoce.lips.video import soundtrack
-
-VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".mts", ".wmv")
 
 
 class Take(NamedTuple):
@@ -48,7 +46,7 @@ def find_takes(paths: Sequence[Path]) -> list[Take]:
 def read_sound(path: Path) -> tuple[Floats, int] | None:
     """One channel of sound and its rate, from a sound file or a video. None if it has no sound."""
     if not _is_audio(path):
-        return soundtrack(path)
+        return video.soundtrack(path)
     samples, rate = audio.read(path)
     return samples.mean(axis=1) if samples.ndim == 2 else samples, rate
 
@@ -61,7 +59,7 @@ def _files(path: Path, pattern: str = "**/*") -> list[Path]:
         file
         for file in path.glob(pattern)
         if not file.name.startswith(".")
-        and (_is_audio(file) or file.suffix.lower() in VIDEO_SUFFIXES or is_table(file))
+        and (_is_audio(file) or file.suffix.lower() in video.SUFFIXES or is_table(file))
     )
 
 

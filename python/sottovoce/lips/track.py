@@ -11,6 +11,8 @@ from sottovoce.io import files
 HEADER = "time,lip_width,lip_height"
 LONGEST_BRIDGE = 0.25
 """Seconds. Across a longer gap a whole syllable could have come and gone."""
+SPEAKING = 0.035
+"""The least deviation of a talker's lip height, in lip widths."""
 
 
 @dataclass(frozen=True, init=False, eq=False)
@@ -71,6 +73,13 @@ def _refuse(wrong: NDArray[np.bool_], rule: str, values: NDArray[np.float64]) ->
     if wrong.any():
         frame = int(wrong.argmax())
         raise ValueError(f"A lip track's {rule}, but it is {values[frame]:g} at frame {frame}.")
+
+
+def most_speaking(tracks: list[LipTrack]) -> int:
+    """The most people in view at once, among those whose lips move as they do in speech."""
+    speaking = [track for track in tracks if np.std(track.height / track.width) > SPEAKING]
+    times = np.arange(0, max((track.time[-1] for track in speaking), default=0), 0.5)
+    return int(np.max(sum(np.isfinite(track.at(times)[:, 0]) for track in speaking), initial=0))
 
 
 def choose_face(faces: list[int], face: int | None, path: AnyPath) -> int:

@@ -1,32 +1,40 @@
-"""Follow one face's inner lip contour through a video, with MediaPipe's face mesh."""
+"""Follows every face through a video, and keeps each person's lips apart.
+
+A run is one face followed from frame to frame. It ends when the face is lost or suddenly looks
+different, as at a cut. Runs that look alike and never share a frame are one person.
+"""
 
 import warnings
+from array import array
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sottovoce.checks import AnyPath
-from sottovoce.extras import needs
+from sottovoce.lips.landmarks import INNER_LIPS, Box, Detector, Mesh, Points
 from sottovoce.lips.track import LipTrack, choose_face
-from sottovoce.lips.video import pictures
+from sottovoce.lips.video import Picture, pictures
 
-# Mesh vertices round the inner lips: from one corner along the top, then back along the bottom.
-INNER_LIPS = [78, 191, 80, 81, 82, 13, 312, 311, 310, 415]
-INNER_LIPS += [308, 324, 318, 402, 317, 14, 87, 178, 88, 95]
 CORNERS, MIDDLES = [0, 10], [5, 15]
-MOST_FACES = 6
-FEWEST_SIGHTINGS = 10
-"""A face that joins the others in fewer frames than this is a passer-by or a false alarm."""
+MOST_FACES = 8
+FEWEST_SIGHTINGS = 10  #: A face that is seen in fewer frames is a passer-by or a false alarm.
+SEARCH_SECONDS, CLOSE_SEARCH_SECONDS = 0.2, 1  #: between two looks for new faces
+SAME_PLACE = 0.5  #: In sizes of the face. Two heads cannot be nearer.
+LOOK_CELLS, LOOK_SCALE = 12, 1.4
+SAME_LOOK = 0.8  #: The correlation of two thumbnails of one face.
+PORTRAIT_PIXELS = 200
 
-Points = NDArray[np.float64]
 
-
-class Contours(NamedTuple):
-    """(frames, 20, 2) pixel positions of one mouth's outline, at the times when it was seen."""
+class Face(NamedTuple):
+    """One person: (frames, 20, 2) pixels of their mouth's outline, and when it was seen."""
 
     time: NDArray[np.float64]
     points: Points
+    portrait: Picture
 
     def track(self) -> LipTrack:
         width, height = (
@@ -36,50 +44,119 @@ class Contours(NamedTuple):
         return LipTrack(self.time, width, height)
 
 
-def track_contours(path: AnyPath, face: int | None = None, progress: bool = False) -> Contours:
-    """The outline of the chosen face's mouth in each frame. Faces are numbered from the left."""
-    with needs("video"):
-        from mediapipe.python.solutions import face_mesh
+def track_face(path: AnyPath, face: int | None = None, progress: bool = False) -> Face:
+    """The chosen one of `track_faces`, or the only one."""
+    faces = track_faces(path, progress)
+    return faces[choose_face(list(range(len(faces))), face, path)]
 
-    times, mouths = [], []
-    with (
-        face_mesh.FaceMesh(max_num_faces=MOST_FACES, refine_landmarks=True) as mesh,
-        warnings.catch_warnings(),
-    ):
+
+def track_faces(path: AnyPath, progress: bool = False) -> list[Face]:
+    """Everybody in the video, from left to right."""
+    with ExitStack() as stack, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "SymbolDatabase.GetPrototype")
-        for time, picture in pictures(path, progress):
-            found = [
-                [(marks.landmark[vertex].x, marks.landmark[vertex].y) for vertex in INNER_LIPS]
-                for marks in mesh.process(picture).multi_face_landmarks or []
-            ]
-            times.append(time)
-            mouths.append(
-                np.reshape(sorted(found), (-1, len(INNER_LIPS), 2)) * picture.shape[1::-1]
-            )
-    count = count_faces(mouths)
-    return follow(np.array(times), mouths, count, choose_face(list(range(count)), face, path))
+        tracker = Tracker(
+            stack.enter_context(closing(Detector())), lambda: stack.enter_context(closing(Mesh()))
+        )
+        return tracker.faces(pictures(path, progress))
 
 
-def count_faces(mouths: list[Points]) -> int:
-    """The most faces that are in view together for more than a moment."""
-    counts = sorted((len(found) for found in mouths if len(found)), reverse=True)
-    return counts[min(FEWEST_SIGHTINGS, len(counts) // 2)] if counts else 0
+@dataclass(eq=False)
+class _Person:
+    portrait: Picture
+    box: Box
+    look: Points  #: when last seen
+    usual_look: Points  #: the sum of all
+    mesh: Mesh | None = None  #: while in view
+    times: "array[float]" = field(default_factory=lambda: array("d"))
+    lips: "array[float]" = field(default_factory=lambda: array("f"))
+
+    def likeness(self, look: Points) -> float:
+        return float(max(look @ self.look, look @ _unit(self.usual_look)))
+
+    def face(self) -> Face:
+        points = np.array(self.lips, float).reshape(-1, len(INNER_LIPS), 2)
+        return Face(np.array(self.times), points, self.portrait)
 
 
-def follow(times: NDArray[np.float64], mouths: list[Points], count: int, face: int) -> Contours:
-    """Pick one face's mouth out of each frame's, which are sorted from left to right.
+class Tracker:
+    def __init__(self, detector: Detector, new_mesh: Callable[[], Mesh]) -> None:
+        self._detector, self._new_mesh = detector, new_mesh
+        self._people: list[_Person] = []
+        self._idle: list[Mesh] = []
 
-    Frames that show all `count` faces say where everybody is. In the others a mouth belongs to
-    whoever is nearest, so a face that drops out is never replaced by its neighbour.
-    """
-    full = [frame for frame, found in enumerate(mouths) if len(found) == count]
-    nearest_full = np.interp(times, times[full], range(len(full))).round().astype(int)
-    seen, points = [], []
-    for frame, found in enumerate(mouths):
-        places = mouths[full[nearest_full[frame]]].mean(axis=1)
-        distance = np.linalg.norm(found.mean(axis=1)[:, None] - places, axis=-1)
-        candidates = np.flatnonzero(distance.argmin(axis=1) == face)
-        if len(candidates):
-            seen.append(frame)
-            points.append(found[candidates[distance[candidates, face].argmin()]])
-    return Contours(times[seen], np.array(points))
+    def faces(self, frames: Iterable[tuple[float, Picture]]) -> list[Face]:
+        searched = searched_closely = -np.inf
+        for time, picture in frames:
+            following = self._in_view()
+            lost = [person for person in following if not self._follow(person, time, picture)]
+            if lost or time >= searched + SEARCH_SECONDS:
+                searched = time
+                if closely := time >= searched_closely + CLOSE_SEARCH_SECONDS:
+                    searched_closely = time
+                for box in self._detector.faces(picture, closely):
+                    self._greet(box, time, picture)
+        most = max((len(person.times) for person in self._people), default=0)
+        fewest = max(min(FEWEST_SIGHTINGS, most // 2), 2)
+        faces = [person.face() for person in self._people if len(person.times) >= fewest]
+        return sorted(faces, key=lambda face: float(np.median(face.points[..., 0])))
+
+    def _in_view(self) -> list[_Person]:
+        return [person for person in self._people if person.mesh]
+
+    def _is_taken(self, box: Box, time: float) -> bool:
+        seen = (person for person in self._in_view() if person.times[-1] == time)
+        return any(box.distance(person.box) < SAME_PLACE for person in seen)
+
+    def _follow(self, person: _Person, time: float, picture: Picture) -> bool:
+        assert person.mesh
+        found = person.mesh.find(picture, person.box)
+        if found and not self._is_taken(found[0], time):
+            look = _look(picture, found[0])
+            if look @ person.look > SAME_LOOK:
+                _note(person, time, *found, look)
+                return True
+        self._idle.append(person.mesh)
+        person.mesh = None
+        return False
+
+    def _greet(self, box: Box, time: float, picture: Picture) -> None:
+        """Starts to follow a detected face, as whoever out of view is most like it."""
+        if self._is_taken(box, time) or len(self._in_view()) == MOST_FACES:
+            return
+        mesh = self._idle.pop() if self._idle else self._new_mesh()
+        # A mesh that has followed another face needs one look to find its bearings.
+        found = mesh.find(picture, box) or mesh.find(picture, box)
+        found = found and mesh.find(picture, found[0])
+        if not found or self._is_taken(found[0], time):
+            self._idle.append(mesh)
+            return
+        box, look = found[0], _look(picture, found[0])
+        alike = [p for p in self._people if not p.mesh and p.likeness(look) > SAME_LOOK]
+        if alike:
+            person = min(alike, key=lambda person: box.distance(person.box))
+        else:
+            portrait = box.cut_from(picture, 1.8)[0]
+            step = -(-len(portrait) // PORTRAIT_PIXELS)
+            person = _Person(portrait[::step, ::step].copy(), box, look, 0 * look)
+            self._people.append(person)
+        person.mesh = mesh
+        _note(person, time, *found, look)
+
+
+def _note(person: _Person, time: float, box: Box, lips: Points, look: Points) -> None:
+    person.box, person.look = box, look
+    person.usual_look += look
+    person.times.append(time)
+    person.lips.extend(lips.ravel())
+
+
+def _look(picture: Picture, box: Box) -> Points:
+    """A thumbnail of the head, so scaled that a sum of products is a correlation."""
+    head = box.cut_from(picture, LOOK_SCALE)[0]
+    places = np.linspace(0, len(head) - 1, 4 * LOOK_CELLS).astype(int)
+    cells = head[np.ix_(places, places)].reshape(LOOK_CELLS, 4, LOOK_CELLS, 4, 3).mean(axis=(1, 3))
+    return _unit((cells - cells.mean(axis=(0, 1))).ravel())
+
+
+def _unit(values: Points) -> Points:
+    return np.asarray(values / (np.linalg.norm(values) + 1e-9))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sottovoce.checks import Complexes, Floats
 from sottovoce.separation.separator import Framing
@@ -28,6 +29,33 @@ class Estimate:
     framing: Framing
     demixing: Demixing
     signals: Floats  #: (samples, sources)
+
+    def reordered(self, order: NDArray[np.intp]) -> "Estimate":
+        return Estimate(self.framing, self.demixing.reordered(order), self.signals[:, order])
+
+    def first(self, sources: int) -> "Estimate":
+        return Estimate(
+            self.framing, Demixing(self.demixing.matrices, sources), self.signals[:, :sources]
+        )
+
+    def loudest_first(self, sources: int) -> "Estimate":
+        """With its first so many sources in order of loudness."""
+        order = np.arange(self.demixing.sources)
+        order[:sources] = np.argsort(-np.einsum("tk,tk->k", self.signals, self.signals)[:sources])
+        return self.reordered(order)
+
+    def in_order_of(self, others: Floats) -> "Estimate":
+        """With each source in the place of the one in (samples, sources) that it is most like."""
+        return self.reordered(self._order_of(others))
+
+    def matches(self, others: Floats) -> bool:
+        """Whether the sources are in that order already."""
+        return bool((np.diff(self._order_of(others)) == 1).all())
+
+    def _order_of(self, others: Floats) -> NDArray[np.intp]:
+        from scipy.optimize import linear_sum_assignment
+
+        return np.asarray(linear_sum_assignment(others.T @ self.signals, maximize=True)[1])
 
 
 class Analysis:

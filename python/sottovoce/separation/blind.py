@@ -1,5 +1,6 @@
 """`separate`: from a recording with several microphones to each source alone."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +10,11 @@ from numpy.typing import ArrayLike
 from sottovoce import checks
 from sottovoce.checks import Complexes, Floats
 from sottovoce.separation import microphones
-from sottovoce.separation.excerpt import excerpt, piece_size, pieces_of
+from sottovoce.separation.excerpt import piece_size
 from sottovoce.separation.learning import Learner
 from sottovoce.separation.separator import Framing, Separator
+from sottovoce.separation.streams import gathered, pieces_of
+from sottovoce.solvers.demixing import apply_filters
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +26,9 @@ class Separation:
     window: int
     hop: int
     length: int
+    #: (bins, sources, channels): what made them from the mixture's. None for more sources than
+    #: channels, which no fixed filter can part.
+    filters: Complexes | None = None
 
     def signals(self, spectra: Complexes | None = None) -> Floats:
         """(samples, sources), from these spectra or from others of the same frames."""
@@ -39,51 +45,77 @@ def separate(
     window: int | None = None,
     iterations: int | None = None,
     microphone: int = 0,
+    dereverberate: bool = False,
     threads: int = 1,
 ) -> Floats:
-    """The (samples, sources) in a (samples, channels) mixture, loudest first.
-
-    Neither the sources nor the 2 to 8 microphones may move.
+    """The (samples, sources) in a mixture of (samples, 2 to 8 channels), loudest first.
 
     Args:
-        sources: How many to find. By default as many as there are channels, which is the most.
+        sources: How many to find, up to 8. By default as many as there are channels.
         method: "auto", or one solver alone: "ica" (Pham's), "auxiva" or "ilrma".
         window: In samples. By default "auto" finds the best, and the others use about 128 ms.
         iterations: Of the solver; for "auto", of the ICA that it starts with.
         microphone: Each source is given as this channel hears it.
+        dereverberate: Take out the room's late echoes too.
     """
-    samples, separator = _learn(
-        mixture,
+    samples = checked_mixture(mixture)
+    learner = Learner(
+        samples.shape[1],
         rate,
         sources=sources,
         method=method,
         window=window,
         iterations=iterations,
         microphone=microphone,
+        dereverberate=dereverberate,
         threads=threads,
     )
-    separated = np.empty((len(samples), separator.filters.shape[1]), samples.dtype)
-    done = 0
-    for block in separator.sources(pieces_of(samples, 4 * piece_size(separator.framing.rate))):
-        separated[done : done + len(block)] = block
-        done += len(block)
-    return separated
+    return separated(learner, samples)[0]
+
+
+def separate_images(mixture: ArrayLike, rate: int, **options: Any) -> Floats:
+    """As `separate`, but (samples, sources, channels): each source as every microphone hears it."""
+    samples = checked_mixture(mixture)
+    learner = Learner(samples.shape[1], rate, **options)
+    separators = _listen(learner, samples, range(learner.channels))
+    return np.stack([_sources(separator, samples) for separator in separators], axis=2)
 
 
 def separate_spectra(mixture: ArrayLike, rate: int, **options: Any) -> Separation:
-    """As `separate`, but stops at the demixed spectra, with any hiss still in them.
+    """As `separate`, but stops at one set of filters, and the spectra that they give.
 
-    It takes the same options, and also the ``scaling`` of `Demixing.filters`.
+    Hiss is still in them, and movement is not followed. It takes the same options, and also the
+    ``scaling`` of `Demixing.filters`.
     """
-    samples, separator = _learn(mixture, rate, **options)
-    framing = separator.framing
-    spectra = separator.spectra(samples)
-    return Separation(spectra, framing.rate, framing.window, framing.hop, len(samples))
+    samples = checked_mixture(mixture)
+    learner = Learner(samples.shape[1], rate, **options)
+    [separator] = _listen(learner, samples, [learner.microphone])
+    framing, filters = separator.framing, separator.filters
+    if filters is None:
+        spectra = framing.spectra(_sources(separator, samples))
+    else:
+        prepared = gathered(separator.prepared([samples]), len(samples))
+        spectra = apply_filters(filters, framing.spectra(prepared))
+    return Separation(spectra, framing.rate, framing.window, framing.hop, len(samples), filters)
 
 
-def _learn(mixture: ArrayLike, rate: int, **options: Any) -> tuple[Floats, Separator]:
+def checked_mixture(mixture: ArrayLike) -> Floats:
     samples = checks.audio(mixture, "mixture")
     microphones.check_count(samples.shape[1] if samples.ndim == 2 else 1, "mixture")
-    learner = Learner(samples.shape[1], rate, **options)
-    pieces = pieces_of(samples, piece_size(learner.rate))
-    return samples, learner.learn(excerpt(pieces, samples.shape, learner.rate))
+    return samples
+
+
+def separated(learner: Learner, samples: Floats) -> tuple[Floats, Framing]:
+    """The sources, and the framing at which they were separated."""
+    [separator] = _listen(learner, samples, [learner.microphone])
+    return _sources(separator, samples), separator.framing
+
+
+def _listen(learner: Learner, samples: Floats, listeners: Iterable[int]) -> list[Separator]:
+    size = piece_size(learner.rate)
+    return learner.listen(lambda _: pieces_of(samples, size), len(samples), listeners)
+
+
+def _sources(separator: Separator, samples: Floats) -> Floats:
+    pieces = pieces_of(samples, 4 * piece_size(separator.framing.rate))
+    return gathered(separator.sources(pieces), len(samples))

@@ -1,6 +1,6 @@
 """The part of a recording that the filters are learned from: all of it, or about a minute."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -14,11 +14,6 @@ MOST_VALUES = 1 << 24  # Samples times channels. This bounds the memory at high 
 
 def piece_size(rate: int) -> int:
     return PIECE_SECONDS * rate
-
-
-def pieces_of(samples: Floats, size: int) -> Iterator[Floats]:
-    """At least one, even of nothing."""
-    return (samples[start : start + size] for start in range(0, len(samples) or 1, size))
 
 
 def excerpt(pieces: Iterable[Floats], shape: tuple[int, ...], rate: int) -> Floats:

@@ -5,11 +5,14 @@ So σ² shows in how the outputs correlate when they are quiet, and a source's o
 To first order the Wiener estimate is then ``y - Φ (y / p)``, with p the local power of y.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from sottovoce.checks import Complexes, Floats
+from sottovoce.separation.smoothing import box
+from sottovoce.separation.streams import with_context
 from sottovoce.solvers.demixing import apply_filters
 from sottovoce.stft import frame_sizes, istft, stft
 
@@ -42,18 +45,13 @@ class Hiss:
         seen = ((scores @ scores.conj().mT) * gram.conj()).real
         spread = np.abs(gram) ** 2 + SHRINKAGE * gains[:, :, None] * gains[:, None]
         sums = [(term * pairs).sum((1, 2)) for term in (seen, spread * (precision @ precision.mT))]
-        above, below = (_box(term, POOLED_BINS, 0) for term in sums)
+        above, below = (box(term, POOLED_BINS, 0) for term in sums)
         variance = UNDERSTATEMENT * np.maximum(above, 0) / (below + 1e-300)
         return cls(variance[:, None, None] * gram, level, rate)
 
-    @property
-    def hop(self) -> int:
-        return _window(self.rate) // 2
-
-    @property
-    def reach(self) -> int:
-        """How many samples on either side an output sample depends on."""
-        return (NEARBY_FRAMES + 2) * self.hop
+    def stream(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
+        hop = _window(self.rate) // 2
+        return with_context(blocks, self.remove, hop, (NEARBY_FRAMES + 2) * hop)
 
     def remove(self, outputs: Floats) -> Floats:
         window = _window(self.rate)
@@ -70,18 +68,7 @@ def _window(rate: int) -> int:
 
 
 def _local_power(spectra: Complexes) -> Floats:
-    return _box(_box(np.abs(spectra) ** 2, NEARBY_BINS, 1), NEARBY_FRAMES, 2) + TINY
-
-
-def _box(values: Floats, reach: int, axis: int) -> Floats:
-    """The mean of each value and those within ``reach`` of it, with zeros beyond the ends."""
-    values = values.swapaxes(axis, 0)
-    total = values.copy(order="K")
-    for shift in range(1, reach + 1):
-        total[shift:] += values[:-shift]
-        total[:-shift] += values[shift:]
-    total /= 2 * reach + 1
-    return total.swapaxes(axis, 0)
+    return box(box(np.abs(spectra) ** 2, NEARBY_BINS, 1), NEARBY_FRAMES, 2) + TINY
 
 
 def _on_bins(matrices: Complexes, bins: int) -> Complexes:

@@ -1,19 +1,30 @@
-"""Refuses a mixture whose microphones cannot tell its sources apart, and says why."""
+"""What can be wrong with the microphones: too few, dead, copies of each other, or at fault."""
 
 from collections.abc import Iterable
 
 import numpy as np
 
 from sottovoce.checks import Floats
+from sottovoce.separation.smoothing import box
 from sottovoce.solvers.demixing import MAX_CHANNELS
+from sottovoce.stft import frame_sizes, stft
 
 COPY_TOLERANCE = 1e-7  # 1 - correlation. Real microphones' own noise keeps them above it.
+MONO_SIDE = 0.05  #: The power of the channels' difference, as a share of their own.
+MONO_BALANCE = 1.5
+FAINT = 0.05
+
+PAUSE = 1e-3  #: Of the power of speech.
+USUAL_SHARE = 0.2  #: Faults are taken to fill less of the time than this.
+IMBALANCE = 12  #: dB beyond the usual range
+COHERENT = 0.5
+COHERENCE_REACH, FAULT_REACH = 6, 12  #: frames of 16 ms on either side
 
 
 def check_count(channels: int, name: str) -> None:
     if channels < 2:
         raise ValueError(
-            f"{name} has one channel, but separation needs a microphone for each source. "
+            f"{name} has one channel, but separation needs two microphones or more. "
             "Give a recording with two or more channels."
         )
     if channels > MAX_CHANNELS:
@@ -47,3 +58,56 @@ def check_signals(mixture: Floats, sources: int, references: Iterable[int]) -> N
             f"The sources would be given as microphone {silent[0]} hears them, but its channel is "
             "silent. Choose another microphone."
         )
+
+
+def check_not_mono(mixture: Floats, levels: Floats, rate: int) -> None:
+    """Refuses channels that differ by little, at unit power, and had nearly equal ``levels``."""
+    spectra = stft(mixture, rate)
+    sides = spectra[1:] - np.sign(mixture[:, 0] @ mixture[:, 1:])[:, None, None] * spectra[0]
+    powers = (np.abs(spectra[0]) ** 2).sum(axis=1) + 1e-20
+    # Even distant microphones agree at low frequencies, where most of the power is.
+    side = ((np.abs(sides) ** 2).sum(axis=2) / np.sqrt(powers)).sum(axis=1).max()
+    if side < MONO_SIDE * np.sqrt(powers).sum() and levels.max() < MONO_BALANCE * levels.min():
+        raise ValueError(
+            "The recording is nearly mono: its channels hold the same sound, as in most edited "
+            "video, so its talkers cannot be told apart. Use the microphones' original recording."
+        )
+
+
+def is_all_in_first(outputs: Floats, rate: int) -> bool:
+    """Whether the other outputs, even in their loudest moment, are far fainter than the first."""
+    moment = min(rate // 4, len(outputs))
+    rest = (outputs[: len(outputs) // moment * moment, 1:] ** 2).sum(axis=1)
+    return bool(rest.reshape(-1, moment).mean(axis=1).max() < FAINT * np.mean(outputs[:, 0] ** 2))
+
+
+def sound_samples(mixture: Floats, rate: int) -> Floats:
+    """1 for each sample, but 0 while a microphone drops out or is knocked.
+
+    A source reaches every microphone. A fault takes one of them far out of its usual balance with
+    the others, and leaves it incoherent with them. The solvers would fit that before all else.
+    """
+    window = frame_sizes(rate)[0] // 2
+    peaks = np.array([np.abs(channel).max(initial=0) for channel in mixture.T])
+    if np.count_nonzero(peaks) < 2 or len(mixture) < 16 * window:
+        return np.ones(len(mixture), np.float32)
+    live = np.array(mixture.T[peaks > 0] / peaks[peaks > 0, None], np.float32)
+    powers = np.add.reduceat(live**2, np.arange(0, len(mixture), window // 2), axis=1)
+    # In pauses, digital or not, the balance is the usual one.
+    powers = box(powers, 1, 1) + PAUSE * np.quantile(powers, 0.75, axis=1, keepdims=True) + 1e-20
+    balance = 10 * np.log10(powers / np.roll(powers, 1, axis=0))
+    low, high = np.quantile(balance, [USUAL_SHARE, 1 - USUAL_SHARE], axis=1, keepdims=True)
+    odd = (balance < low - IMBALANCE) | (balance > high + IMBALANCE)
+    if not odd.any():
+        return np.ones(len(mixture), np.float32)
+
+    spectra = stft(live.T, rate, window=window)[..., : odd.shape[1]]
+    cross = np.abs(box(spectra * np.roll(spectra, 1, axis=0).conj(), COHERENCE_REACH, 2))
+    amplitudes = np.sqrt(box(np.abs(spectra) ** 2, COHERENCE_REACH, 2))
+    others = np.roll(amplitudes, 1, axis=0)
+    coherence = np.average(cross / (amplitudes * others + 1e-20), 1, amplitudes + others + 1e-20)
+    faults = (odd & (coherence < COHERENT)).any(axis=0).astype(np.float32)
+    sound = box((box(faults, FAULT_REACH, 0) == 0).astype(np.float32), 1, 0)
+    sound[[0, -1]] = sound[[1, -2]]
+    frames = np.arange(len(mixture)) / (window // 2) - 0.5
+    return np.asarray(np.interp(frames, np.arange(len(sound)), sound), np.float32)

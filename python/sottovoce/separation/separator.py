@@ -1,12 +1,10 @@
-"""Learned filters, applied to a recording of any length."""
+"""What has been learned of a mixture, applied to a recording of any length."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
 from sottovoce.checks import Complexes, Floats
-from sottovoce.separation.hiss import Hiss
+from sottovoce.separation.streams import Stage, with_context
 from sottovoce.solvers.demixing import apply_filters
 from sottovoce.stft import istft, stft
 
@@ -28,48 +26,33 @@ class Framing:
     def signal(self, spectra: Complexes, length: int) -> Floats:
         return istft(spectra, self.rate, length, window=self.window, hop=self.hop)
 
+    def filtered(self, filters: Complexes, signal: Floats) -> Floats:
+        """``signal`` through (bins, outputs, channels) filters."""
+        return self.signal(apply_filters(filters, self.spectra(signal)), len(signal))
+
+    def stream(self, filters: Complexes, blocks: Iterable[Floats]) -> Iterator[Floats]:
+        """`filtered`, of consecutive blocks, as if they were one array."""
+        margin = -(-self.window // self.hop) * self.hop
+        return with_context(blocks, lambda block: self.filtered(filters, block), self.hop, margin)
+
 
 @dataclass(frozen=True, eq=False)
 class Separator:
-    filters: Complexes  #: (bins, sources, channels)
     framing: Framing
-    offsets: Floats  #: each channel's DC offset, which the filters would amplify
-    hiss: Hiss | None = None
+    #: (bins, sources, channels), for the whole recording. None for more sources than channels.
+    filters: Complexes | None
+    preparation: tuple[Stage, ...]  #: From the mixture to what the filters take.
+    separation: tuple[Stage, ...]  #: From there to the sources.
 
-    def spectra(self, mixture: Floats) -> Complexes:
-        """The sources' spectra, (sources, bins, frames)."""
-        return apply_filters(self.filters, self.framing.spectra(mixture - self.offsets))
-
-    def stream(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
-        """Turns consecutive blocks of a mixture into blocks of sources, as if it were one array."""
-        hop = self.framing.hop
-        margin = -(-self.framing.window // hop) * hop
-        return with_context(blocks, self._signals, hop, margin)
+    def prepared(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
+        return _through(self.preparation, blocks)
 
     def sources(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
-        """`stream`, and then the removal of any hiss, which is the only step that is not linear."""
-        if self.hiss is None:
-            return self.stream(blocks)
-        return with_context(self.stream(blocks), self.hiss.remove, self.hiss.hop, self.hiss.reach)
-
-    def _signals(self, mixture: Floats) -> Floats:
-        return self.framing.signal(self.spectra(mixture), len(mixture))
+        """Turns consecutive blocks of a mixture into blocks of sources."""
+        return _through(self.separation, self.prepared(blocks))
 
 
-def with_context(
-    blocks: Iterable[Floats], transform: Callable[[Floats], Floats], step: int, margin: int
-) -> Iterator[Floats]:
-    """``transform`` of the joined blocks, a part at a time.
-
-    It must keep the length, look no further than ``margin``, and be unchanged by a shift of
-    ``step`` samples, of which the margin is a multiple.
-    """
-    held = None
-    done = 0  # The samples in `held` that are there only as context.
-    for block in blocks:
-        if held is not None and (ready := len(held) // step * step - margin) >= 4 * margin:
-            yield transform(held)[done:ready]
-            held, done = held[ready - margin :], margin
-        held = block if held is None else np.concatenate([held, block])
-    if held is not None:
-        yield transform(held)[done:]
+def _through(stages: Iterable[Stage], blocks: Iterable[Floats]) -> Iterator[Floats]:
+    for stage in stages:
+        blocks = stage(blocks)
+    return iter(blocks)

@@ -1,25 +1,26 @@
 """`extract`: from a mixture and a view of one face to that person's voice."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from itertools import islice
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sottovoce import checks
-from sottovoce.checks import Floats
+from sottovoce.checks import Complexes, Floats
 from sottovoce.lips.talker import mending
 from sottovoce.lips.talker.frames import check_overlap, sizes
 from sottovoce.lips.talker.model import LipModel, check_model
 from sottovoce.lips.talker.picking import Judge
 from sottovoce.lips.talker.rescaling import by_paper, by_voice
 from sottovoce.lips.track import LipTrack
-from sottovoce.separation import learning, microphones
-from sottovoce.separation.excerpt import PIECE_SECONDS, excerpt, piece_size, pieces_of
+from sottovoce.separation import learning
+from sottovoce.separation.blind import checked_mixture, separated
+from sottovoce.separation.excerpt import PIECE_SECONDS, piece_size
 from sottovoce.separation.learning import Learner
-from sottovoce.separation.separator import Separator, with_context
+from sottovoce.separation.separator import Framing
+from sottovoce.separation.streams import Sliceable, gathered, pieces_of, with_context
 
 METHODS = (*learning.METHODS, "paper")
 STUDIED_PIECES = 15  #: The talker is found in at most a minute of the recording.
@@ -29,7 +30,7 @@ def extract(
     mixture: ArrayLike,
     rate: int,
     lips: LipTrack,
-    model: LipModel,
+    model: LipModel | None = None,
     method: str = "auto",
     *,
     mend: bool = True,
@@ -39,21 +40,21 @@ def extract(
     """The (samples,) voice of the person whose ``lips`` these are, from (samples, channels).
 
     Args:
+        model: The talker's own. Without one, nothing is mended and the tone is left alone.
         method: One of `separate`'s, or "paper": ICA on 20 ms frames, no mending, and its gain.
         mend: Let the lips put right any bins that the separation gave to the wrong output.
         undo_colouring: False leaves the voice as the microphone hears it, without `rescale`.
-        separation: Further options of `separate`, such as ``sources`` and ``threads``.
+        separation: Further options of `separate`, such as ``sources`` and ``dereverberate``.
 
     Raises:
-        NoMatchError: If no source keeps time with the lips.
+        NoMatchError: If no source keeps time with the lips. A weak match gives a warning.
     """
-    samples = checks.audio(mixture, "mixture")
-    microphones.check_count(samples.shape[1] if samples.ndim == 2 else 1, "mixture")
+    samples = checked_mixture(mixture)
     learner = learner_for(samples.shape[1], rate, method, **separation)
     extractor = Extractor(lips, model, method == "paper", mend, undo_colouring)
-    size = piece_size(learner.rate)
-    blocks = extractor.blocks(learner, lambda _: pieces_of(samples, size), samples.shape)
-    return np.concatenate(list(blocks))
+    extractor.check(len(samples) / learner.rate)
+    outputs, framing = separated(learner, samples)
+    return gathered(extractor.voice(outputs, framing), len(samples))
 
 
 def learner_for(channels: int, rate: int, method: str, **options: Any) -> Learner:
@@ -67,31 +68,37 @@ def learner_for(channels: int, rate: int, method: str, **options: Any) -> Learne
 @dataclass(frozen=True, eq=False)
 class Extractor:
     lips: LipTrack
-    model: LipModel
+    model: LipModel | None = None
     as_paper: bool = False
     mend: bool = True
     undo_colouring: bool = True
+    name: str = "the face"
 
-    def blocks(
-        self, learner: Learner, pieces: Callable[[str], Iterator[Floats]], shape: tuple[int, ...]
-    ) -> Iterator[Floats]:
-        """The voice, block by block, from a mixture of any length. Refusals come at once.
+    def check(self, seconds: float) -> None:
+        """Refuses what it can before a mixture of this length is separated."""
+        if self.model is not None:
+            check_model(self.model)
+        elif self.as_paper:
+            raise ValueError("The paper's method needs the talker's model.")
+        check_overlap(self.lips, seconds, "the mixture")
 
-        Each call of ``pieces``, with a word for what it is for, reads the mixture from its start.
+    def voice(self, outputs: Sliceable, framing: Framing) -> Iterator[Floats]:
+        """The talker in (samples, outputs) of any length, block by block. Refusals come at once.
+
+        ``framing`` is that of the separation.
         """
-        rate = learner.rate
-        check_model(self.model)
-        check_overlap(self.lips, shape[0] / rate, "the mixture")
-        separator = learner.learn(excerpt(pieces("listening"), shape, rate))
-        if shape[0] < sizes(rate)[0]:  # Less than a frame holds no voice to choose.
-            return (block[:, 0] for block in separator.sources(pieces("extracting")))
-        first = _liveliest_piece(self.lips, shape[0] / rate)
-        studied = np.concatenate(list(islice(pieces("watching"), first, first + STUDIED_PIECES)))
-        lips = LipTrack(self.lips.time - first * PIECE_SECONDS, self.lips.width, self.lips.height)
-        separator, chosen, voice = self._find(separator, studied, lips)
+        rate = framing.rate
+        blocks = pieces_of(outputs, piece_size(rate))
+        if len(outputs) < sizes(rate)[0]:  # Less than a frame holds no voice to choose.
+            return (block[:, 0] for block in blocks)
+        start = _liveliest_piece(self.lips, len(outputs) / rate) * PIECE_SECONDS
+        studied = outputs[start * rate : (start + STUDIED_PIECES * PIECE_SECONDS) * rate]
+        lips = LipTrack(self.lips.time - start, self.lips.width, self.lips.height)
+        mender, chosen, voice = self._find(studied, framing, lips)
 
-        voices = (block[:, chosen] for block in separator.sources(pieces("extracting")))
-        if not self.undo_colouring:
+        mended = blocks if mender is None else framing.stream(mender, blocks)
+        voices = (block[:, chosen] for block in mended)
+        if self.model is None or not self.undo_colouring:
             return voices
         if self.as_paper:
             restoration = by_paper(voice, rate, lips, self.model)
@@ -101,24 +108,22 @@ class Extractor:
         return with_context(voices, lambda block: restoration.apply(block, rate), step, 16 * step)
 
     def _find(
-        self, separator: Separator, mixture: Floats, lips: LipTrack
-    ) -> tuple[Separator, int, Floats]:
-        """The mended separator, which of its outputs is the talker, and that output."""
-        rate = separator.framing.rate
-        judge = Judge(self.model.synchrony, lips, rate)
-        outputs = np.concatenate(list(separator.sources([mixture])))
-        chosen, match = judge.best(outputs)
-        if self.mend and not self.as_paper and outputs.shape[1] > 1:
-            envelopes = judge.expected_envelopes(len(outputs), match.lag)
-            frequencies = np.fft.rfftfreq(separator.framing.window, 1 / rate)
-            path = mending.talker_by_bin(outputs, rate, chosen, envelopes, frequencies)
-            if (path != chosen).any():
-                filters = separator.filters[np.arange(len(path)), path, None]
-                separator = replace(separator, filters=filters, hiss=None)
-                outputs = np.concatenate(list(separator.sources([mixture])))
-                chosen, match = judge.best(outputs)
-        judge.require(match)
-        return separator, chosen, outputs[:, chosen]
+        self, outputs: Floats, framing: Framing, lips: LipTrack
+    ) -> tuple[Complexes | None, int, Floats]:
+        """Any filters that mend the outputs, which output is then the talker, and that output."""
+        rate, mender = framing.rate, None
+        judge = Judge(self.model.synchrony if self.model else None, lips, rate)
+        choice = judge.best(outputs)
+        if self.model and self.mend and not self.as_paper and outputs.shape[1] > 1:
+            envelopes = judge.expected_envelopes(len(outputs), choice.match.lag)
+            frequencies = np.fft.rfftfreq(framing.window, 1 / rate)
+            path = mending.talker_by_bin(outputs, rate, choice.output, envelopes, frequencies)
+            if (path != choice.output).any():
+                mender = np.eye(outputs.shape[1], dtype=complex)[path, None]
+                outputs = framing.filtered(mender, outputs)
+                choice = judge.best(outputs)
+        judge.require(choice, self.name)
+        return mender, choice.output, outputs[:, choice.output]
 
 
 def _liveliest_piece(lips: LipTrack, seconds: float) -> int:

@@ -5,6 +5,8 @@ the mere coincidence of two people's pauses counts for much.
 """
 
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +23,7 @@ PAIRS = 8
 RIDGE = 0.1
 LARGEST_LAG = 25  #: frames
 TRAINING_LAGS = (0, -10, 10, -20, 20)
+GENERIC_WEIGHTS = Path(__file__).with_name("generic_synchrony.npz")
 
 
 class Match(NamedTuple):
@@ -37,10 +40,10 @@ class Synchrony:
     envelopes: Floats  #: (lip features, bands): predicts log band powers from the lips
 
     @classmethod
-    def train(cls, clips: list[Frames]) -> "Synchrony":
+    def train(cls, clips: list[Frames], ridge: float = RIDGE) -> "Synchrony":
         sound = np.concatenate([_sound_features(clip.power)[clip.seen] for clip in clips])
         lips = np.concatenate([_lip_features(clip.lips)[clip.seen] for clip in clips])
-        sound_white, lips_white = _whitener(sound), _whitener(lips)
+        sound_white, lips_white = _whitener(sound, ridge), _whitener(lips, ridge)
         # The training video may be out of step too, which the context alone could not make up for.
         crosses = [
             lips_white.T @ (np.roll(lips, lag, 0).T @ sound) / len(lips) for lag in TRAINING_LAGS
@@ -81,6 +84,13 @@ class Synchrony:
         return np.asarray(variates / (np.linalg.norm(variates, axis=0) + 1e-6) * weights)
 
 
+@cache
+def generic_synchrony() -> Synchrony:
+    """For a talker who has no model. `training/lip_synchrony.py` makes it."""
+    with np.load(GENERIC_WEIGHTS) as arrays:
+        return Synchrony(**arrays)
+
+
 def _changes(values: Floats) -> Floats:
     """(frames, n) values less their mean over the second around. NaN becomes zero."""
     known = ~np.isnan(values[:, :1])
@@ -103,6 +113,6 @@ def _lip_features(lips: Floats) -> Floats:
     return context(shapes, LIP_REACH).reshape(len(lips), -1)
 
 
-def _whitener(features: Floats) -> Floats:
+def _whitener(features: Floats, ridge: float) -> Floats:
     variances, axes = np.linalg.eigh(features.T @ features / len(features))
-    return np.asarray(axes / np.sqrt(variances + RIDGE * variances.mean() + 1e-12))
+    return np.asarray(axes / np.sqrt(variances + ridge * variances.mean() + 1e-12))
