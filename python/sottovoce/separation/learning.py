@@ -119,8 +119,8 @@ class Learner:
         found = found.loudest_first(self.sources)
         complete = found if found.demixing.sources == self.channels else search.complete
         lone = LoneTalker.find(mixture, complete.signals, self.rate)
-        if self.sources > 1 and (lone or microphones.is_all_in_first(found.signals, self.rate)):
-            microphones.check_not_mono(mixture, levels, self.rate)
+        if self.sources > 1:
+            microphones.check_not_mono(mixture, levels, self.rate, None if lone else found)
         if lone and self.is_default:
             if self.sources > 1:
                 warnings.warn(
@@ -154,8 +154,8 @@ class Learner:
         analysis, solver = Analysis(mixture, framing), SOLVERS[self.method]
         demixing = solver(analysis.without_pauses(), self.sources, self.iterations, self.threads)
         found = analysis.estimate(demixing, self.microphone).loudest_first(self.sources)
-        if self.sources > 1 and microphones.is_all_in_first(found.signals, self.rate):
-            microphones.check_not_mono(mixture, levels, self.rate)
+        if self.sources > 1:
+            microphones.check_not_mono(mixture, levels, self.rate, found)
         return lambda listener: _Core.fixed(framing, self._filters(found, levels, listener))
 
     def _filters(self, found: Estimate, levels: Floats, listener: int) -> Complexes:

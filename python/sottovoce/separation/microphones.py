@@ -4,13 +4,14 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from sottovoce.checks import Floats
+from sottovoce.checks import Complexes, Floats
+from sottovoce.separation.analysis import Estimate
 from sottovoce.separation.smoothing import box
 from sottovoce.solvers.demixing import MAX_CHANNELS
 from sottovoce.stft import frame_sizes, stft
 
 COPY_TOLERANCE = 1e-7  # 1 - correlation. Real microphones' own noise keeps them above it.
-MONO_SIDE = 0.05  #: The power of the channels' difference, as a share of their own.
+MONO_SPREAD = 0.01  #: Microphones 2 cm apart, with a talker straight ahead, show twice this.
 MONO_BALANCE = 1.5
 FAINT = 0.05
 
@@ -60,25 +61,41 @@ def check_signals(mixture: Floats, sources: int, references: Iterable[int]) -> N
         )
 
 
-def check_not_mono(mixture: Floats, levels: Floats, rate: int) -> None:
-    """Refuses channels that differ by little, at unit power, and had nearly equal ``levels``."""
-    spectra = stft(mixture, rate)
-    sides = spectra[1:] - np.sign(mixture[:, 0] @ mixture[:, 1:])[:, None, None] * spectra[0]
-    powers = (np.abs(spectra[0]) ** 2).sum(axis=1) + 1e-20
-    # Even distant microphones agree at low frequencies, where most of the power is.
-    side = ((np.abs(sides) ** 2).sum(axis=2) / np.sqrt(powers)).sum(axis=1).max()
-    if side < MONO_SIDE * np.sqrt(powers).sum() and levels.max() < MONO_BALANCE * levels.min():
+def check_not_mono(
+    mixture: Floats, levels: Floats, rate: int, found: Estimate | None = None
+) -> None:
+    """Refuses channels that share one sound, in step and at nearly equal ``levels``.
+
+    Talkers who are panned only a little look the same, but a separation has ``found`` them.
+    """
+    is_mono = levels.max() < MONO_BALANCE * levels.min() and _spread(mixture, rate) < MONO_SPREAD
+    if is_mono and (found is None or _is_unseparated(found.framing.spectra(found.signals))):
         raise ValueError(
             "The recording is nearly mono: its channels hold the same sound, as in most edited "
             "video, so its talkers cannot be told apart. Use the microphones' original recording."
         )
 
 
-def is_all_in_first(outputs: Floats, rate: int) -> bool:
-    """Whether the other outputs, even in their loudest moment, are far fainter than the first."""
-    moment = min(rate // 4, len(outputs))
-    rest = (outputs[: len(outputs) // moment * moment, 1:] ** 2).sum(axis=1)
-    return bool(rest.reshape(-1, moment).mean(axis=1).max() < FAINT * np.mean(outputs[:, 0] ** 2))
+def _spread(mixture: Floats, rate: int) -> float:
+    """How far the sound that the channels share differs between them, in phase or level.
+
+    What they do not share, such as a codec's noise, does not count.
+    """
+    spectra = stft(mixture, rate)
+    powers = (np.abs(spectra) ** 2).sum(axis=2, dtype=float) + 1e-20
+    cross = (spectra[1:] * spectra[0].conj()).sum(axis=2, dtype=complex)
+    cross *= np.sign(cross.real.sum(axis=1, keepdims=True))
+    # Even distant microphones agree at low frequencies, where most of the power is.
+    weights = np.abs(cross) ** 4.5 / (powers[0] * powers[1:]) ** 2 + 1e-20
+    differences = np.angle(cross) ** 2 + np.log(powers[1:] / powers[0]) ** 2 / 4
+    return float(np.average(differences, 1, weights).max())
+
+
+def _is_unseparated(outputs: Complexes) -> bool:
+    """Whether each bin of these spectra has gone to one output, with no moment of another."""
+    powers = np.abs(outputs) ** 2
+    strongest = powers[powers.sum(axis=2).argmax(axis=0), np.arange(powers.shape[1])].sum(axis=0)
+    return bool((powers.sum(axis=(0, 1)) - strongest).max() < FAINT * strongest.max())
 
 
 def sound_samples(mixture: Floats, rate: int) -> Floats:
