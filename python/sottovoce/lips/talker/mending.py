@@ -20,6 +20,7 @@ WINDOW, HOP = 1024, 256
 FREQUENCIES = np.fft.rfftfreq(WINDOW, 1 / MODEL_RATE)
 LOWEST_VOICE = 90  #: Hz. Rumble below this does not follow the lips.
 SWITCH_COST, STRAYING_COST = 1.0, 0.3  #: in units of correlation
+ENOUGH_SECONDS = 8  #: In less, bins agree with the lips by chance, so straying costs more.
 
 
 def talker_by_bin(
@@ -36,7 +37,8 @@ def talker_by_bin(
     leads = _unit(logs - logs.mean(axis=0))
     leads[:, FREQUENCIES < LOWEST_VOICE] = 0
     by_lips = np.einsum("sbt,bt->bs", leads, _unit(_on_bins(envelopes, spectra.shape[2])))
-    straying = STRAYING_COST * (np.arange(len(spectra)) != chosen)
+    doubt = max(ENOUGH_SECONDS * rate / len(outputs), 1)
+    straying = STRAYING_COST * doubt * (np.arange(len(spectra)) != chosen)
     path, bins = _best_path(by_lips - straying), np.arange(len(FREQUENCIES))
 
     # The bins that the lips vouch for give a sharper picture of the talker than the lips do.
