@@ -5,6 +5,7 @@ import pytest
 
 import sottovoce as sv
 from sottovoce.evaluation import sdr, snr
+from sottovoce.io import audio
 
 RATE = 16_000
 
@@ -108,3 +109,32 @@ def test_three_seconds_of_a_talker_in_four_minutes_are_found(rooms):
     outputs, spoken = sv.separate(mixture, RATE), slice(101 * RATE, 104 * RATE)
     assert snr(images[spoken, 1], outputs[spoken, 1]) > 8
     assert snr(images[:, 0], outputs[:, 0]) > 20
+
+
+@pytest.mark.parametrize(("seconds", "ppm"), [(0.01, 0), (-0.5, 0), (0, 20), (0.3, -140)])
+def test_microphones_on_clocks_of_their_own(pair, seconds, ppm):
+    """It is scored where both microphones were recording."""
+    mixture, images, _ = pair
+    other = np.pad(audio.resample(mixture[:, 1], 1, 1 + ppm * 1e-6), 3 * RATE)
+    other = other[round((3 - seconds) * RATE) :][: len(mixture)]
+    found = sv.separate(np.column_stack([mixture[:, 0], other]), RATE)
+    both = slice(round((max(-seconds, 0) + 0.2) * RATE), -round((max(seconds, 0) + 0.2) * RATE))
+    assert sdr(images[both], found[both]) > sdr(images[both], sv.separate(mixture[both], RATE)) - 2
+
+
+def test_talkers_who_take_turns_are_not_taken_for_a_drift(rooms):
+    first = np.arange(10 * RATE) < 5 * RATE
+    voices = [rooms.speech("bdl", 10) * first, rooms.speech("slt", 10) * ~first]
+    mixture, images = rooms.seated("kemar", voices, (-10, 15))
+    assert sdr(images, sv.separate(mixture, RATE)) > 25
+
+
+def test_a_file_for_each_microphone(pair, cli):
+    mixture, images, outputs = pair
+    left, right = mixture.T / (2 * abs(mixture).max())
+    audio.write("left.wav", left, RATE)
+    audio.write("right.flac", audio.resample(np.pad(right, RATE // 2), RATE, 44_104), 44_100)
+    cli("separate", "left.wav", "right.flac", "-o", "talkers.wav")
+    talkers, rate = audio.read("talkers.wav")
+    assert (talkers.shape, rate) == (images.shape, RATE)
+    assert sdr(images, talkers) > sdr(images, outputs) - 2

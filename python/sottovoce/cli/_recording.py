@@ -7,6 +7,7 @@ import numpy as np
 
 from sottovoce import checks
 from sottovoce.checks import Floats
+from sottovoce.denoising.alignment import MAX_DRIFT, REACH
 from sottovoce.io import audio
 from sottovoce.lips import video
 from sottovoce.messages import progress_bar
@@ -50,6 +51,7 @@ class Recording:
         return self.channels.index(int(microphone))
 
     def pieces(self, activity: str) -> Iterator[Floats]:
+        """Several files run on past `length`, so that one that is late keeps its end."""
         with progress_bar(self.length / self.rate, "s") as bar:
             bar.set_description(activity, refresh=False)
             for piece in side_by_side(list(map(self._blocks, self.paths)), piece_size(self.rate)):
@@ -61,3 +63,6 @@ class Recording:
             yield np.empty((0, file.channels), np.float32)
             chunks = video.in_step(file.chunks(piece_size(file.samplerate)), self._gaps[path])
             yield from resampled(chunks, file.samplerate, self.rate, file.channels)
+            if len(self.paths) > 1:
+                overrun = round(REACH * self.rate + MAX_DRIFT * self.length)
+                yield np.zeros((overrun, file.channels), np.float32)

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -11,6 +11,7 @@ from sottovoce import checks
 from sottovoce.checks import Complexes, Floats
 from sottovoce.separation import microphones, movement
 from sottovoce.separation.analysis import SHORTEST_SECONDS, Analysis, Estimate, usual_framing
+from sottovoce.separation.clocks import Clocks
 from sottovoce.separation.dereverberation import dereverberated
 from sottovoce.separation.excerpt import excerpt
 from sottovoce.separation.hiss import Hiss
@@ -75,8 +76,13 @@ class Learner:
 
     def listen(self, pieces: Pieces, length: int, listeners: Iterable[int]) -> list[Separator]:
         """A separator for each of the ``listeners``, which are microphones. All keep one order."""
-        shape = length, self.channels
-        return self._learn(excerpt(pieces("listening"), shape, self.rate), listeners)
+        clocks = Clocks.compare(pieces("aligning"), self.channels, self.microphone, self.rate)
+        aligned = partial(clocks.stream, length=length)
+        heard = excerpt(aligned(pieces("listening")), (length, self.channels), self.rate)
+        return [
+            replace(separator, preparation=(aligned, *separator.preparation))
+            for separator in self._learn(heard, listeners)
+        ]
 
     def _learn(self, mixture: Floats, listeners: Iterable[int]) -> list[Separator]:
         offsets, levels, levelled = _levelled(mixture, self.rate)

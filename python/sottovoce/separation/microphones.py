@@ -16,7 +16,8 @@ MONO_BALANCE = 1.5
 FAINT = 0.05
 
 PAUSE = 1e-3  #: Of the power of speech.
-USUAL_SHARE = 0.2  #: Faults are taken to fill less of the time than this.
+USUAL_SHARE = 0.2  #: Of the time in which all are running, faults are taken to fill less.
+STOPPED = 1e-6  #: Of its peak. A microphone that is running changes by more.
 IMBALANCE = 12  #: dB beyond the usual range
 COHERENT = 0.5
 COHERENCE_REACH, FAULT_REACH = 6, 12  #: frames of 16 ms on either side
@@ -109,11 +110,14 @@ def sound_samples(mixture: Floats, rate: int) -> Floats:
     if np.count_nonzero(peaks) < 2 or len(mixture) < 16 * window:
         return np.ones(len(mixture), np.float32)
     live = np.array(mixture.T[peaks > 0] / peaks[peaks > 0, None], np.float32)
-    powers = np.add.reduceat(live**2, np.arange(0, len(mixture), window // 2), axis=1)
+    starts = np.arange(0, len(mixture), window // 2)
+    powers = np.add.reduceat(live**2, starts, axis=1)
+    running = np.add.reduceat(np.abs(np.diff(live, append=0)) > STOPPED, starts, axis=1).all(axis=0)
     # In pauses, digital or not, the balance is the usual one.
     powers = box(powers, 1, 1) + PAUSE * np.quantile(powers, 0.75, axis=1, keepdims=True) + 1e-20
     balance = 10 * np.log10(powers / np.roll(powers, 1, axis=0))
-    low, high = np.quantile(balance, [USUAL_SHARE, 1 - USUAL_SHARE], axis=1, keepdims=True)
+    usual = balance[:, running] if running.mean() > 0.25 else balance
+    low, high = np.quantile(usual, [USUAL_SHARE, 1 - USUAL_SHARE], axis=1, keepdims=True)
     odd = (balance < low - IMBALANCE) | (balance > high + IMBALANCE)
     if not odd.any():
         return np.ones(len(mixture), np.float32)
