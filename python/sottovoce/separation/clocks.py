@@ -25,7 +25,7 @@ SHORTEST_SECONDS, ROUGH_SECONDS = 2, 12
 ACOUSTIC_DELAY = 0.005  #: Seconds. Less may be the way from one microphone to the other.
 #: A talker who moves can change that way so fast, and by so many seconds in all.
 WALK_DRIFT, WALK_SLIP = 12e-6, 0.0005
-DRIFT_REACH = 60e-6
+DRIFT_REACH, SLIP_REACH = 60e-6, 0.0015  #: The rough drift may be out by either.
 SLIP_STEP = 8e-6  #: Seconds over the whole recording, between two drifts that are tried.
 HARMONICS = 2, 4, 8  #: Of the phase. Higher ones tell nearer talkers apart.
 HIGHEST_HERTZ = 4000
@@ -102,10 +102,12 @@ def _alignment(reference: Floats, other: Floats, rate: int) -> Alignment:
         return _Steadiness(ours * theirs[bins].conj(), bins)
 
     best = max(Alignment(), Alignment(delay), key=lambda tried: steadiness(tried).at(NO_DRIFT)[0])
-    drifts = np.arange(-DRIFT_REACH, DRIFT_REACH, SLIP_STEP * rate / len(reference))
+    seconds = len(reference) / rate
+    reach = max(DRIFT_REACH, SLIP_REACH / seconds)
+    drifts = np.arange(-reach, reach, SLIP_STEP / seconds)
     by_drift = steadiness(Alignment(delay, rough.drift)).at(drifts)
     drift = rough.drift + float(drifts[by_drift.argmax()])
-    could_be_a_walk = abs(drift) < min(WALK_DRIFT, WALK_SLIP * rate / len(reference))
+    could_be_a_walk = abs(drift) < min(WALK_DRIFT, WALK_SLIP / seconds)
     if could_be_a_walk or by_drift.max() <= CLEAR_GAIN * steadiness(best).at(NO_DRIFT)[0]:
         return best
     near = abs(np.arange(len(drifts)) - by_drift.argmax()) <= 2
