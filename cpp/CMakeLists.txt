@@ -20,6 +20,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   target_compile_options(sottovoce_solvers INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-schedule-insns>)
 endif()
 
+include(cmake/weights.cmake)
+
 # A wheel needs nothing below.
 if(SOTTOVOCE_PYTHON AND NOT SOTTOVOCE_TESTS)
   return()
@@ -33,7 +35,8 @@ if(NOT SOTTOVOCE_ISA MATCHES "^(baseline|avx2|avx512)$")
                       "On ARM, baseline means the toolchain's own flags, and includes NEON on aarch64.")
 endif()
 
-add_library(sottovoce sottovoce/denoise/online/c_interface.cpp)
+add_library(sottovoce sottovoce/denoise/online/c_interface.cpp
+  sottovoce/denoise/offline/c_interface.cpp sottovoce/enhance/offline.cpp ${SOTTOVOCE_WEIGHTS})
 add_library(sottovoce::sottovoce ALIAS sottovoce)
 target_include_directories(sottovoce PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(sottovoce PRIVATE $<BUILD_INTERFACE:sottovoce_solvers> $<$<NOT:$<BOOL:${WIN32}>>:m>)

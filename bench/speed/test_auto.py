@@ -1,14 +1,14 @@
-"""Whole calls of the default denoiser beside WebRTC's AEC3, and its solver beside NumPy."""
+"""Whole calls of the default denoiser beside WebRTC's AEC3, and beside its NumPy reference."""
 
 import numpy as np
 import pytest
 from pywebrtc_audio import EchoCanceller
 
 import sottovoce as sv
+from sottovoce._native import native
 from sottovoce.evaluation import synthetic
 from sottovoce.io import audio
-from sottovoce.reference import joint as reference
-from sottovoce.solvers import joint
+from sottovoce.reference import offline as reference
 
 RATE = 16000
 
@@ -47,9 +47,7 @@ def test_with_a_model(race):
     against_aec3(race, "with a model", synthetic.scene().noisy.astype("float32"), model=model)
 
 
-def test_solver(race):
-    spectra = sv.stft(synthetic.scene().noisy, RATE).swapaxes(1, 2)[..., :512]
-    body, air = (y / np.sqrt(np.mean(np.abs(y) ** 2)) for y in spectra)
-    problem = body, air, joint.Limits.none(*body.shape), joint.Start.seeded(512), joint.Schedule()
-    peers = {"reference": lambda: reference.joint_noise(*problem)}
-    race("joint model", "8 s, float64", lambda: joint.joint_noise(*problem), peers, double=True)
+def test_beside_the_reference(race):
+    body, air = np.ascontiguousarray(synthetic.scene().noisy.T)
+    peers = {"reference": lambda: reference.denoise(body, air, native.offline_weights())}
+    race("denoise", "8 s, beside NumPy", lambda: sv.denoise(body, air, RATE), peers, double=True)

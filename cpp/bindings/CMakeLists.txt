@@ -24,7 +24,7 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(isa IN LISTS isas)
-  pybind11_add_module(_${isa} NO_EXTRAS ${sources})
+  pybind11_add_module(_${isa} NO_EXTRAS ${sources} ${SOTTOVOCE_WEIGHTS})
   target_compile_definitions(_${isa} PRIVATE SOTTOVOCE_MODULE=_${isa})
   target_compile_options(_${isa} PRIVATE ${SOTTOVOCE_FLAGS_${isa}} ${SOTTOVOCE_WARNINGS})
   target_link_libraries(_${isa} PRIVATE sottovoce::solvers Threads::Threads)

@@ -2,18 +2,14 @@
 #include <string_view>
 
 #include "bindings.hpp"
+#include "denoise.hpp"
 #include "sottovoce/denoise/online/saved_state.hpp"
-#include "sottovoce/denoise/status.hpp"
 
 namespace sottovoce::bindings {
 namespace {
 
 using stream::Denoiser;
 using stream::SavedState;
-
-void check(sottovoce_status status) {
-  if (status != SOTTOVOCE_OK) throw py::value_error(stream::describe(status));
-}
 
 /// A denoiser and the memory that it lives in.
 class Stream {
@@ -39,8 +35,7 @@ class Stream {
                            samples + piece.first, piece.size);
       });
     });
-    return denoiser_->has_identical_channels() ? stream::describe(SOTTOVOCE_IDENTICAL_CHANNELS)
-                                               : "";
+    return denoiser_->has_identical_channels() ? describe(SOTTOVOCE_IDENTICAL_CHANNELS) : "";
   }
 
   void flush(DenseArray<float> out) { denoiser_->flush(out.mutable_data()); }

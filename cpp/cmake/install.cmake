@@ -7,7 +7,6 @@ set_target_properties(sottovoce_solvers PROPERTIES EXPORT_NAME solvers)
 
 install(FILES include/sottovoce.h TYPE INCLUDE)
 install(DIRECTORY sottovoce/core sottovoce/ntf sottovoce/bss sottovoce/gmm sottovoce/pchip sottovoce/batch
-        sottovoce/denoise
         DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/sottovoce)
 # Two sets of targets, so that a C project needs neither Eigen nor a C++ compiler.
 foreach(target sottovoce sottovoce_solvers)

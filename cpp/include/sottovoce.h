@@ -1,4 +1,4 @@
-/* Causal denoising of a body microphone with the help of an air microphone. C99.
+/* Denoising of a body microphone with the help of an air microphone, live or afterwards. C99.
  *
  * The library allocates nothing and has no global state. Separate denoisers may run on separate
  * threads, but the calls on one denoiser must not overlap. */
@@ -15,14 +15,22 @@ extern "C" {
 /* Errors are negative, and a call that returns one has changed nothing. */
 typedef enum sottovoce_status {
   SOTTOVOCE_OK = 0,
-  SOTTOVOCE_IDENTICAL_CHANNELS = 1, /* a warning: the body channel is passing through */
+  /* Warnings: why some or all of the sound is passing through. */
+  SOTTOVOCE_IDENTICAL_CHANNELS = 1,
+  SOTTOVOCE_DEAD_AIR = 2,
+  SOTTOVOCE_UNRELATED_CHANNELS = 3,
+  SOTTOVOCE_LINE_UP_TONE = 4,
+  SOTTOVOCE_TOO_SHORT = 5,
+  SOTTOVOCE_DEAD_BODY = 6,
   SOTTOVOCE_BAD_ARGUMENT = -1,
   SOTTOVOCE_BAD_RATE = -2,
   SOTTOVOCE_TOO_SMALL = -3,
   SOTTOVOCE_BAD_MODEL = -4,
   SOTTOVOCE_NEWER_MODEL = -5,
   SOTTOVOCE_BAD_STATE = -6,
-  SOTTOVOCE_FOREIGN_STATE = -7
+  SOTTOVOCE_FOREIGN_STATE = -7,
+  SOTTOVOCE_BAD_SAMPLE = -8,
+  SOTTOVOCE_TOO_LONG = -9
 } sottovoce_status;
 
 enum sottovoce_preset {
@@ -84,6 +92,36 @@ sottovoce_status sottovoce_set_bypass(sottovoce_denoiser* denoiser, int bypass);
 size_t sottovoce_saved_size(const sottovoce_denoiser* denoiser);
 sottovoce_status sottovoce_save(const sottovoce_denoiser* denoiser, void* saved, size_t size);
 sottovoce_status sottovoce_restore(sottovoce_denoiser* denoiser, const void* saved, size_t size);
+
+/* ---- Whole recordings ---- */
+
+#define SOTTOVOCE_MAX_REFERENCES 4
+
+/* Channels that are in step, with `count` samples each: at most a minute. Noise changes, so a long
+ * recording is best given in overlapping blocks of about 12 s. Zero whatever is not used. */
+typedef struct sottovoce_recording {
+  int32_t rate;
+  size_t count;
+  const float* body;
+  const float* air[SOTTOVOCE_MAX_REFERENCES]; /* the references, and then NULL */
+  uint32_t voiceless; /* set bit n if air[n] holds none of the wearer's voice */
+  const void* model;  /* the bytes of a speech model's file, or NULL */
+  size_t model_size;
+} sottovoce_recording;
+
+/* Sets `*size` to the bytes of working memory that sottovoce_denoise needs. */
+sottovoce_status sottovoce_denoise_size(const sottovoce_recording* recording, size_t* size);
+
+/* Writes `count` samples of the speech in the body channel to `out`, which may be `body`. Unless
+ * `voice` is NULL, it gets the probability that the wearer is speaking at each. */
+sottovoce_status sottovoce_denoise(const sottovoce_recording* recording, void* memory, size_t size,
+                                   float* out, float* voice);
+
+/* The same for the wearer's voice as `air[0]` would hear it in quiet. `out` must not be `air[0]`,
+ * and `air[0]` must not be voiceless. */
+sottovoce_status sottovoce_enhance_size(const sottovoce_recording* recording, size_t* size);
+sottovoce_status sottovoce_enhance(const sottovoce_recording* recording, void* memory, size_t size,
+                                   float* out, float* voice);
 
 #ifdef __cplusplus
 }

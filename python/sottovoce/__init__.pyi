@@ -1,7 +1,10 @@
 # The public names. lazy_loader reads this list, and imports each when it is first used.
 from ._native import INSTRUCTION_SET as INSTRUCTION_SET
 from ._version import __version__ as __version__
+from .denoising.notices import PassedThroughWarning as PassedThroughWarning
 from .denoising.pipeline import denoise as denoise
+from .denoising.pipeline import enhance as enhance
+from .denoising.pipeline import voice_activity as voice_activity
 from .denoising.speech_model import SpeechModel as SpeechModel
 from .denoising.stream import Denoiser as Denoiser
 from .lips.reading import read_lips as read_lips

@@ -19,18 +19,20 @@ def check_picture(path: AnyPath) -> None:
         raise ValueError(f"{path} must end in .png, .svg or .pdf.")
 
 
-def before_and_after(path: AnyPath, body: Floats, air: Floats, output: Floats, rate: int) -> None:
-    """Draws three spectrograms. Body and output share a colour scale, so they can be compared."""
+def before_and_after(
+    path: AnyPath, body: Floats, air: Floats, output: Floats, rate: int, enhanced: bool = False
+) -> None:
+    """Draws three spectrograms. The output shares a colour scale with the channel it goes with."""
     from matplotlib.figure import Figure
 
     window, hop = frame_sizes(rate)
-    bins = min(_TOP_HZ * window // rate, window // 2) + 1
+    bins = min(_TOP_HZ * (2 if enhanced else 1) * window // rate, window // 2) + 1
     levels = [
         20 * np.log10(np.abs(stft(signal, rate, hop=hop // 2)[:bins]) + 1e-30)
         for signal in (body, air, output)
     ]
     above_rumble = slice(_RUMBLE_HZ * window // rate, None)
-    tops = [np.percentile(levels[i][above_rumble], 99.9) for i in (0, 1, 0)]
+    tops = [np.percentile(levels[i][above_rumble], 99.9) for i in (0, 1, int(enhanced))]
     extent = (0, max(len(body), 1) / rate, 0, (bins - 1) * rate / window / 1000)
 
     figure = Figure(figsize=(9, 5.5), dpi=100, layout="constrained")

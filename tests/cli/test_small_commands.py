@@ -42,9 +42,10 @@ def test_a_trained_model_is_described_and_used(cli, take, noisy):
     assert snr(expected, soundfile.read("out.wav")[0]) > 50
 
 
-def test_two_channels_also_teach_the_air_path(cli, take):
-    cli("train", take, "-o", "me.svm")
-    assert sv.SpeechModel.load("me.svm").air_path is not None
+def test_training_takes_the_body_channel_of_two(cli, take):
+    cli("train", take, "-o", "me.svm", "--body-channel", 1)
+    expected = sv.SpeechModel.train([audio.read(take)[0][:, 1]], 16000)
+    np.testing.assert_allclose(sv.SpeechModel.load("me.svm").compact, expected.compact, rtol=1e-3)
 
 
 def test_training_refuses_silence_and_its_own_input(cli, take):

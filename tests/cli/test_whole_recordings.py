@@ -23,10 +23,16 @@ LENGTHS = {
 def test_each_command_gets_all_of_the_sound(cli, shared, rng, name, length):
     path = shared / "faults" / name
     cli("denoise", path, "-o", "denoised.wav")
+    cli("enhance", path, "-o", "enhanced.wav")
     cli("separate", path, "-o", "separated.wav", "--method", "auxiva")
     audio.write("noise.wav", rng.normal(0, 0.1, (200_000, 2)), 16000)
     cli("mix", path, "--noise", "noise.wav", "-o", "scenes")
-    for result in ("denoised.wav", "separated.wav", next(Path("scenes").rglob("noisy.*"))):
+    for result in (
+        "denoised.wav",
+        "enhanced.wav",
+        "separated.wav",
+        next(Path("scenes").rglob("noisy.*")),
+    ):
         assert soundfile.info(result).frames == length
     seconds = length / soundfile.info("denoised.wav").samplerate
     assert f"from {seconds:.0f} s" in cli("train", path, "-o", "me.svm", "--rank", 2).stdout

@@ -8,7 +8,6 @@ import pytest
 import sottovoce as sv
 from bench.quality import material
 from bench.quality.material import RATE
-from sottovoce.denoising import voice_guard
 from sottovoce.evaluation import convolve, snr, stoi
 from sottovoce.io import audio
 
@@ -190,30 +189,23 @@ def test_another_wearers_model_does_no_harm(conditions, model):
     assert (scores(scenes, model) - scores(scenes)).min() > -1
 
 
-def test_a_known_path_to_the_air_is_recognised_in_the_voice(voices):
-    def likeness(noisy, model):
-        guard = voice_guard.VoiceGuard(*sv.stft(noisy / noisy.std(axis=0), RATE).swapaxes(1, 2))
-        return guard.likeness(model.air_path)
-
-    voiced, unvoiced = [], []
-    for pair in voices:
-        first, rest = np.array_split(pair, 2)
-        model = sv.SpeechModel.train([first], RATE, iterations=2)
-        for snr_db, found in ((25, voiced), (-30, unvoiced)):
-            [(noisy, _)] = mixed([rest], material.field("restaurant"), snr_db, -10)
-            found.append(likeness(noisy, model))
-    assert np.median(voiced) > voice_guard.LIKENESS[1]
-    assert np.median(unvoiced) < np.median(voiced) - 0.1
+def test_real_sensors_keep_their_voice(shared):
+    for path in audio.find([shared / "data/sensors"]):
+        if path.parent.name in ("sensors", "drifting"):
+            pair, rate = audio.read(path)
+            spectra = sv.stft(np.c_[pair[:, 0], sv.denoise(*pair.T, rate)], rate)[:, 7:]
+            assert np.vdot(*spectra).real > 10 ** (-1 / 20) * np.vdot(*spectra[[0, 0]]).real, path
 
 
-@pytest.mark.parametrize("snr_db", [-5, 5, 25])
-def test_knowing_the_path_to_the_air_does_no_harm(voices, snr_db):
-    changes = []
-    for pair in voices:
-        first, rest = np.array_split(pair, 2)
-        scenes = mixed([rest], material.field("restaurant"), snr_db, -10)
-        models = [
-            sv.SpeechModel.train([clip], RATE, iterations=20) for clip in (first[:, 0], first)
-        ]
-        changes.append(np.diff([gains(scenes, model)[0] for model in models])[0])
-    assert np.mean(changes) > -0.5
+def test_a_loudspeakers_echo_goes_on_the_users_word(shared):
+    pair, rate = audio.read(shared / "data/sensors/echo/far-end.flac")
+    left = sv.denoise(*pair.T, rate, voice_in_air=False)
+    assert 20 * np.log10(pair[3 * rate :, 0].std() / left[3 * rate :].std()) > 25
+
+
+@pytest.mark.parametrize("name", ["murmur.svm", "two-channel.svm"])
+def test_released_models_open_whole_and_denoise(shared, conditions, tmp_path, name):
+    model = sv.SpeechModel.load(shared / "released" / name)
+    model.save(tmp_path / name)
+    assert (tmp_path / name).read_bytes() == (shared / "released" / name).read_bytes()
+    assert scores(conditions["fixed0"], model).min() > 15

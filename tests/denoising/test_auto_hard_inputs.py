@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import sottovoce as sv
-from sottovoce.denoising.auto import auto
 from sottovoce.evaluation import mix, snr, synthetic, through_body
 from sottovoce.io import audio
 
@@ -66,8 +65,8 @@ def test_an_air_channel_that_hears_nothing_changes_nothing(scene, rng, hum):
 
 def test_offsets_are_kept_and_do_no_harm(scene):
     offset = 10 * scene.body.std()
-    speech = auto(scene.body + offset, scene.air - 20 * scene.air.std(), RATE, None)
-    assert snr(auto(scene.body, scene.air, RATE, None), speech - offset) > 40
+    speech = sv.denoise(scene.body + offset, scene.air - 20 * scene.air.std(), RATE)
+    assert snr(scene.speech, speech - offset) > 40
 
 
 def test_a_knock_on_the_air_microphone(scene, rng):
@@ -110,7 +109,7 @@ def test_other_rates(scene, rate):
     body, air, clean, speech = (
         audio.resample(x, RATE, rate) for x in (scene.body, scene.air, scene.clean, scene.speech)
     )
-    assert snr(clean, auto(body, air, rate, None)) > snr(clean, speech) - 1
+    assert snr(clean, sv.denoise(body, air, rate)) > snr(clean, speech) - 1
 
 
 def test_noise_is_cancelled_over_the_whole_of_a_wide_band(rng):

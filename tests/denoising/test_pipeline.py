@@ -6,7 +6,7 @@ import pytest
 import sottovoce as sv
 from sottovoce.denoising import blocks
 from sottovoce.denoising.alignment import Alignment, align
-from sottovoce.denoising.pipeline import METHODS
+from sottovoce.denoising.settings import METHODS
 from sottovoce.denoising.tape import Tape
 from sottovoce.evaluation import snr, synthetic
 from sottovoce.io import audio
@@ -186,7 +186,9 @@ def test_blocks_leave_no_seam(minute):
 def test_blocks_tile_the_recording_exactly(rng, seconds):
     body, air = rng.standard_normal((2, round(seconds * 4000)))
     tapes = (Tape(np.array_split(signal, 37)) for signal in (body, air))
-    pieces = blocks.in_blocks(lambda body, _: body, *tapes, 4000, threads=2)
+    pieces = blocks.in_blocks(
+        lambda block: blocks.Result(block.primary.copy()), *tapes, 4000, threads=2
+    )
     np.testing.assert_allclose(np.concatenate(list(pieces)), body, atol=1e-6)
 
 

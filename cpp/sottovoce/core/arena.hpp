@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 
 #include "sottovoce/core/views.hpp"
@@ -28,16 +29,30 @@ class Arena {
   Arena() = default;
   explicit Arena(std::byte* block) : block_(block) {}
 
+  /// For a block of any alignment, which must be `kAlignment - 1` bytes larger than is measured.
+  static Arena within(void* block) {
+    const auto address = reinterpret_cast<std::uintptr_t>(block);
+    return Arena(static_cast<std::byte*>(block) + (aligned(address) - address));
+  }
+
   template <class T>
   T* take(Index count = 1) {
     const std::size_t start = size_;
     size_ += aligned(count * sizeof(T));
-    return block_ == nullptr ? nullptr : reinterpret_cast<T*>(block_ + start);
+    if (block_ == nullptr) return nullptr;
+    if (zeroing_) std::memset(block_ + start, 0, size_ - start);
+    return reinterpret_cast<T*>(block_ + start);
   }
   Array array(Index size) { return {take<float>(size), size}; }
   Spectrum spectrum(Index bins) { return {array(bins), array(bins)}; }
   MatrixView<float> matrix(Index rows, Index cols) {
     return {take<float>(rows * cols), rows, cols, cols};
+  }
+
+  /// From now on, what is taken is set to zero.
+  Arena& zeroing() {
+    zeroing_ = true;
+    return *this;
   }
 
   std::byte* data() const { return block_; }
@@ -51,6 +66,7 @@ class Arena {
  private:
   std::byte* block_ = nullptr;
   std::size_t size_ = 0;
+  bool zeroing_ = false;
 };
 
 inline Array row(MatrixView<float> matrix, Index r) { return {matrix.row(r), matrix.cols}; }

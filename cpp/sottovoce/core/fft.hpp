@@ -1,4 +1,5 @@
-// The transform of a real signal whose length is a power of two, with no allocation.
+// The transform of a real signal of even length, with no allocation. It is quick if the length is
+// a power of two, or three or five times one.
 //
 // The even and odd samples are the two parts of a complex signal of half the length, which goes
 // through Stockham's radix-4 passes. These need no reordering, and the compiler vectorises them.
@@ -35,9 +36,11 @@ class Fft {
 
   void prepare() {
     float* table = twiddles_;
-    for (Index length = half_; length >= 4; length /= 4) {
+    Index length = half_;
+    for (; length % 4 == 0; length /= 4) {
       for (Index k = 1; k < 4; ++k) table = write_roots(table, length / 4, k, length);
     }
+    write_roots(table, length, 1, length);
     write_roots(turns_, half_, 1, 2 * half_);
   }
 
@@ -147,11 +150,26 @@ class Fft {
     }
   }
 
+  /// Finishes `runs` interleaved transforms of length `count` by their definition.
+  static Split last_pass(Index count, Index runs, const float* w, Split x, Split y) {
+    for (Index j = 0; j < count; ++j) {
+      const Split out{y.re + j * runs, y.im + j * runs};
+      SOTTOVOCE_INDEPENDENT
+      for (Index q = 0; q < runs; ++q) out.set(q, x[q]);
+      for (Index i = 1; i < count; ++i) {
+        const Complex root{w[i * j % count], w[count + i * j % count]};
+        SOTTOVOCE_INDEPENDENT
+        for (Index q = 0; q < runs; ++q) out.set(q, out[q] + x[i * runs + q] * root);
+      }
+    }
+    return y;
+  }
+
   /// Returns whichever of the two buffers holds the transform of `x`.
   Split transform(Split x, Split y) const {
     const float* w = twiddles_;
     Index runs = 1;
-    for (; 4 * runs <= half_; runs *= 4, std::swap(x, y)) {
+    for (; half_ % (4 * runs) == 0; runs *= 4, std::swap(x, y)) {
       const Index count = half_ / (4 * runs);
       if (runs == 1) {
         pass(count, std::integral_constant<Index, 1>{}, w, x, y);
@@ -163,6 +181,7 @@ class Fft {
       w += 6 * count;
     }
     if (runs == half_) return x;
+    if (2 * runs != half_) return last_pass(half_ / runs, runs, w, x, y);
     SOTTOVOCE_INDEPENDENT
     for (Index q = 0; q < runs; ++q) {
       const Complex a = x[q], b = x[q + runs];

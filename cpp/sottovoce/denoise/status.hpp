@@ -3,7 +3,7 @@
 
 #include "sottovoce.h"
 
-namespace sottovoce::stream {
+namespace sottovoce {
 
 constexpr const char* describe(sottovoce_status status) {
   switch (status) {
@@ -12,6 +12,22 @@ constexpr const char* describe(sottovoce_status status) {
     case SOTTOVOCE_IDENTICAL_CHANNELS:
       return "The body and air channels are identical, so the sound is passing through unchanged. "
              "Check that the input has two microphones and is not one copied to both channels.";
+    case SOTTOVOCE_DEAD_AIR:
+      return "The air channel is silent or nearly so. Check its microphone.";
+    case SOTTOVOCE_UNRELATED_CHANNELS:
+      return "The channels have no sound in common. If there is noise to remove, check that they "
+             "are of one recording, at the right rates, and in step.";
+    case SOTTOVOCE_LINE_UP_TONE:
+      return "Both channels hold a line-up tone.";
+    case SOTTOVOCE_TOO_SHORT:
+      return "There is under a quarter of a second of sound, which is too little to learn from.";
+    case SOTTOVOCE_DEAD_BODY:
+      return "The body channel is silent, so the wearer cannot be told from others. Check its "
+             "sensor.";
+    case SOTTOVOCE_BAD_SAMPLE:
+      return "A sample is NaN or infinite.";
+    case SOTTOVOCE_TOO_LONG:
+      return "One call takes at most a minute. Give a long recording in overlapping blocks.";
     case SOTTOVOCE_BAD_ARGUMENT:
       return "A pointer is null, the preset is unknown, or the attenuation is not zero or more.";
     case SOTTOVOCE_BAD_RATE:
@@ -32,4 +48,4 @@ constexpr const char* describe(sottovoce_status status) {
   return "Unknown status.";
 }
 
-}  // namespace sottovoce::stream
+}  // namespace sottovoce

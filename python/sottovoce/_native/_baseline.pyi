@@ -7,25 +7,71 @@ import numpy
 import numpy.typing
 
 __all__: list[str] = [
+    "Denoised",
+    "Enhanced",
     "Stream",
+    "WearerModel",
     "auxiva",
     "cacgmm",
+    "describe",
+    "enhancer_weights",
     "fca",
     "fit_gmm",
     "guided_ica",
     "ilrma",
+    "is_copy",
     "is_nmf",
     "is_ntf",
-    "joint",
+    "offline_weights",
+    "online_weights",
     "order_bins",
     "pchip",
     "pham_ica",
     "project_back",
     "score_gmm",
     "semi_bss",
+    "trace_enhancer",
     "track_leaks",
     "wpe",
 ]
+
+class Denoised:
+    def __init__(
+        self,
+        arg0: typing.Annotated[numpy.typing.ArrayLike, numpy.float32],
+        arg1: typing.Annotated[numpy.typing.ArrayLike, numpy.float32],
+        arg2: int,
+        arg3: int,
+        arg4: bytes,
+        arg5: typing.Annotated[numpy.typing.ArrayLike, numpy.float32],
+    ) -> None: ...
+    def causes(self) -> numpy.typing.NDArray[numpy.int8]: ...
+    def estimate(self) -> numpy.typing.NDArray[numpy.float32]: ...
+    def hop(self) -> int: ...
+    def places(self) -> numpy.typing.NDArray[numpy.int64]: ...
+    def seen(self) -> numpy.typing.NDArray[numpy.float32]: ...
+    def speech(self) -> numpy.typing.NDArray[numpy.float32]: ...
+    def voice(self) -> numpy.typing.NDArray[numpy.float32]: ...
+
+class Enhanced:
+    def __init__(
+        self,
+        arg0: typing.Annotated[numpy.typing.ArrayLike, numpy.float32],
+        arg1: typing.Annotated[numpy.typing.ArrayLike, numpy.float32],
+        arg2: int,
+        arg3: int,
+        arg4: bytes,
+        arg5: typing.Annotated[numpy.typing.ArrayLike, numpy.float32],
+        arg6: typing.Annotated[numpy.typing.ArrayLike, numpy.float32],
+    ) -> None: ...
+    def causes(self) -> numpy.typing.NDArray[numpy.int8]: ...
+    def clean_body(self) -> numpy.typing.NDArray[numpy.float32]: ...
+    def estimate(self) -> numpy.typing.NDArray[numpy.float32]: ...
+    def hop(self) -> int: ...
+    def places(self) -> numpy.typing.NDArray[numpy.int64]: ...
+    def seen(self) -> numpy.typing.NDArray[numpy.float32]: ...
+    def speech(self) -> numpy.typing.NDArray[numpy.float32]: ...
+    def voice(self) -> numpy.typing.NDArray[numpy.float32]: ...
 
 class Stream:
     def __init__(self, arg0: int, arg1: int, arg2: bytes) -> None: ...
@@ -41,6 +87,23 @@ class Stream:
     def restore(self, arg0: bytes, arg1: bool) -> None: ...
     def save(self, arg0: bool) -> bytes: ...
     def set(self, arg0: bool, arg1: bool, arg2: float) -> None: ...
+
+class WearerModel:
+    def __init__(self) -> None: ...
+    def features(
+        self,
+        observations: numpy.typing.NDArray[numpy.float32],
+        air_is_primary: bool,
+        seconds: float,
+        out: numpy.typing.NDArray[numpy.float32],
+    ) -> None: ...
+    def verdicts(
+        self,
+        weights: numpy.typing.NDArray[numpy.float32],
+        inputs: numpy.typing.NDArray[numpy.float32],
+        shares: numpy.typing.NDArray[numpy.float32],
+        voice: numpy.typing.NDArray[numpy.float32],
+    ) -> None: ...
 
 @typing.overload
 def auxiva(
@@ -65,6 +128,8 @@ def cacgmm(
     iterations: int,
     threads: int,
 ) -> None: ...
+def describe(arg0: int) -> str: ...
+def enhancer_weights() -> numpy.typing.NDArray[numpy.float32]: ...
 def fca(
     spectra: numpy.typing.NDArray[numpy.complex64],
     covariances: numpy.typing.NDArray[numpy.complex64],
@@ -136,6 +201,9 @@ def ilrma(
     templates: numpy.typing.NDArray[numpy.float64],
     activations: numpy.typing.NDArray[numpy.float64],
 ) -> None: ...
+def is_copy(
+    body: numpy.typing.NDArray[numpy.float32], air: numpy.typing.NDArray[numpy.float32], rate: int
+) -> bool: ...
 @typing.overload
 def is_nmf(
     power: numpy.typing.NDArray[numpy.float32],
@@ -190,42 +258,8 @@ def is_ntf(
     fast: bool,
     progress: typing.Any,
 ) -> numpy.typing.NDArray[numpy.float64]: ...
-@typing.overload
-def joint(
-    body: numpy.typing.NDArray[numpy.complex64],
-    air: numpy.typing.NDArray[numpy.complex64],
-    mask: numpy.typing.NDArray[numpy.float32],
-    gain_limit: numpy.typing.NDArray[numpy.float32],
-    leak: numpy.typing.NDArray[numpy.complex64],
-    templates: numpy.typing.NDArray[numpy.float32],
-    trained: int,
-    speech: int,
-    noise: numpy.typing.NDArray[numpy.complex64],
-    lags: int,
-    neighbour_lags: int,
-    rounds: int,
-    iterations: int,
-    sweeps: int,
-    least_gain: float,
-) -> None: ...
-@typing.overload
-def joint(
-    body: numpy.typing.NDArray[numpy.complex128],
-    air: numpy.typing.NDArray[numpy.complex128],
-    mask: numpy.typing.NDArray[numpy.float64],
-    gain_limit: numpy.typing.NDArray[numpy.float64],
-    leak: numpy.typing.NDArray[numpy.complex128],
-    templates: numpy.typing.NDArray[numpy.float64],
-    trained: int,
-    speech: int,
-    noise: numpy.typing.NDArray[numpy.complex128],
-    lags: int,
-    neighbour_lags: int,
-    rounds: int,
-    iterations: int,
-    sweeps: int,
-    least_gain: float,
-) -> None: ...
+def offline_weights() -> numpy.typing.NDArray[numpy.float32]: ...
+def online_weights() -> numpy.typing.NDArray[numpy.float32]: ...
 @typing.overload
 def order_bins(
     spectra: numpy.typing.NDArray[numpy.complex64],
@@ -323,6 +357,11 @@ def semi_bss(
     iterations: int,
     step: float,
     threads: int,
+) -> None: ...
+def trace_enhancer(
+    arg0: typing.Annotated[numpy.typing.ArrayLike, numpy.float32],
+    arg1: typing.Annotated[numpy.typing.ArrayLike, numpy.float32],
+    arg2: typing.Annotated[numpy.typing.ArrayLike, numpy.float32],
 ) -> None: ...
 def track_leaks(
     outputs: numpy.typing.NDArray[numpy.complex64],

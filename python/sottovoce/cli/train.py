@@ -39,8 +39,7 @@ def command(
 ) -> None:
     """Learn a wearer's speech from RECORDINGS, files or folders, made in quiet.
 
-    Half a minute is plenty. From two-channel recordings it also learns how the air microphone
-    hears the voice.
+    Half a minute is plenty. Only the body channel is used.
     """
     paths = audio.find(recordings)
     files.check_output(output, paths, force=force)

@@ -1,63 +1,234 @@
-"""Finding how late the air channel is, and how fast its clock runs, from what both channels hear.
+"""Finding how late one channel is, and how fast its clock runs, from what both channels hear.
 
-Each second of the body channel is cross-correlated with the air channel around it, every frequency
-counting equally (GCC-PHAT). The sum of their powers peaks at the delay, and the clocks' difference
-is the rate of slip at which the correlations add up best.
+Each second of one channel is cross-correlated with the other around it, every frequency counting
+equally (GCC-PHAT). The sum of their powers peaks at the delay. The clocks' difference is the rate
+of slip at which the correlations add up best, and lost samples show as a step in that slip.
 """
 
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from sottovoce.checks import Floats
+from sottovoce.checks import Complexes, Floats
 from sottovoce.denoising.tape import Tape
 from sottovoce.io import audio
 
-REACH = 0.55  # Seconds searched to either side of the last delay found.
-MAX_DRIFT = 150e-6
+REACH = 2.1  #: Seconds searched to either side of the last delay found.
+MAX_DRIFT = 550e-6
 
-_SEARCH_RATE = 4000  # Noise enters a body microphone mostly below half of this.
-_SEGMENT, _CONTEXT = 4096, 9216  # The samples of body and of air that are correlated at once.
+_FIRST_REACH = 0.09  # The delay has seldom moved, so look nearby first.
+_SEARCH_RATE = 4000  # Sound enters a body microphone mostly below half of this. Lags are at it.
+_SEGMENT = 4096
 _NEAR = 8  # Lags, 2 ms: the canceller's taps absorb a delay as small as this.
-_RESPONSE = 512  # Lags around the peak that hold the noise's path.
-_DRIFTS = np.linspace(-MAX_DRIFT, MAX_DRIFT, 61)
+_RESPONSE = 256  # Lags around the peak that hold the path between the channels.
+_FINE = 8 * _RESPONSE
+_DRIFTS = np.linspace(-MAX_DRIFT, MAX_DRIFT, 551)
 
 
 @dataclass(frozen=True)
 class Alignment:
-    delay: int = 0  #: samples by which the air channel is late in the middle of a block
+    """How to read one channel so that it goes with a block of another."""
+
+    delay: int = 0  #: samples by which it is late at the start of the block
     drift: float = 0  #: how much that grows with each sample
+    jump: int = 0  #: how much it grows at once, where samples were lost or repeated
+    jump_at: int = 0
 
-    def read(self, air: Tape, start: int, stop: int) -> Floats:
-        """The air channel that goes with the body's samples [start, stop)."""
-        first = start + self.delay - round(self.drift * (stop - start) / 2)
-        if self.drift == 0:
-            return air.read(first, first + stop - start)
-        slipping = air.read(first, first + int((stop - start) * (1 + self.drift)) + 4)
-        centred = slipping - slipping.mean()  # The resampler would ring at the step to an offset.
-        return audio.resample(centred, 1 + self.drift, 1)[: stop - start]
+    def after(self, samples: int) -> "Alignment":
+        """For a block that starts so much later."""
+        return Alignment(self.delay + self.jump + round(self.drift * samples), self.drift)
+
+    def read(self, other: Tape, start: int, stop: int) -> Floats:
+        first, length = start + self.delay, int((stop - start) * (1 + self.drift)) + 4
+        samples = other.read(first, first + length)
+        if self.jump:
+            rest = other.read(first + self.jump_at + self.jump, first + self.jump + length)
+            samples = np.concatenate([samples[: self.jump_at], rest])
+        if self.drift:  # Centred, since the resampler would ring at the step to an offset.
+            samples = audio.resample(samples - samples.mean(axis=0), 1 + self.drift, 1)
+        return samples[: stop - start]
 
 
-def align(body: Floats, air: Tape, start: int, rate: int, last: Alignment) -> Alignment:
-    """The alignment of the block ``body`` that begins at ``start``, or else the ``last`` delay."""
-    factor = round(rate / _SEARCH_RATE)
-    # Rates that are no multiple of 4 kHz make a lag shorter, so more of them are needed.
-    stretch = 1 if rate / factor < 4600 else 2
-    segment, context = stretch * _SEGMENT, stretch * _CONTEXT
-    margin = (context - segment) // 2
-    count = max(round(len(body) / factor / segment), 1)
-    first = start + last.delay - margin * factor
-    around = air.read(first, first + (count * segment + 2 * margin) * factor)
-    correlations = _correlate(_decimated(body, factor), _decimated(around, factor), count, context)
+def align(block: Floats, other: Tape, start: int, rate: int, last: Alignment) -> Alignment:
+    """The alignment of ``other`` with the ``block`` that begins at ``start``, or else ``last``."""
+    search = _Search(block, other, start + last.delay, rate, _FIRST_REACH)
+    if search.has_a_gap():
+        wider = _Search(block, other, start + last.delay, rate, REACH)
+        search = wider if wider.peak(slice(None)) is not None else search
+    found = search.alignment()
+    return last if found is None else replace(found, delay=found.delay + last.delay)
 
-    lag = _peak(correlations, margin, min(round(REACH * rate / factor), margin - _RESPONSE // 2))
-    if lag is None:
-        return Alignment(last.delay)
-    responses = correlations[:, lag - _RESPONSE // 2 : lag + _RESPONSE // 2]
-    shift = 0 if abs(lag - margin) <= _NEAR else (lag - margin) * factor
-    return Alignment(last.delay + shift, _drift(responses, segment))
+
+def aligned(reference: Floats, other: Floats, rate: int) -> Floats:
+    """The whole of ``other``, moved and resampled onto the clock and length of ``reference``."""
+    tape, size = Tape([other]), 12 * rate
+    found: list[Alignment] = []
+    for start in range(0, max(len(reference) - size // 2, 1), size):
+        last = found[-1].after(size) if found else Alignment()
+        found.append(align(reference[start : start + size], tape, start, rate, last))
+    # One line through all the blocks, since a step between two would upset a separator's filters.
+    drift = float(np.median([block.drift for block in found]))
+    delay = np.median([block.delay - drift * size * n for n, block in enumerate(found)])
+    return Alignment(round(delay), drift).read(tape, 0, len(reference))
+
+
+class _Search:
+    def __init__(self, block: Floats, other: Tape, first: int, rate: int, reach: float) -> None:
+        self.factor = factor = round(rate / _SEARCH_RATE)
+        self.margin = -(-round(reach * rate / factor + _RESPONSE / 2) // 512) * 512
+        self.count = max(round(len(block) / factor / _SEGMENT), 1)
+        first -= self.margin * factor
+        around = other.read(first, first + (self.count * _SEGMENT + 2 * self.margin) * factor)
+        self.other = _decimated(around if around.ndim == 1 else around[:, 0], factor)
+        self.block = np.zeros(self.count * _SEGMENT, np.float32)
+        self.block[: len(block) // factor] = _decimated(block, factor)[: len(self.block)]
+        self.correlations = self._correlate()
+        squares = self.correlations**2
+        # Summing neighbours gathers a ringing, slipping peak.
+        self.powers = sum((np.roll(squares, lag, 1) for lag in (-2, -1, 1, 2)), squares)
+
+    def _correlate(self) -> Floats:
+        """(segments, lags), each of unit power, with the present delay in the middle."""
+        context = _SEGMENT + 2 * self.margin
+        segments = self.block.reshape(self.count, _SEGMENT).copy()
+        contexts = sliding_window_view(self.other, context)[::_SEGMENT].copy()
+        fade = np.sin(np.linspace(0, np.pi / 2, 256, dtype=np.float32)) ** 2
+        for part in (segments, contexts):  # Two abrupt edges would correlate with each other.
+            part[:, : len(fade)] *= fade
+            part[:, -len(fade) :] *= fade[::-1]
+        cross = np.fft.rfft(segments, context, norm="ortho").conj()
+        cross *= np.fft.rfft(contexts, norm="ortho")
+        cross *= 1 / (np.abs(cross) + np.float32(1e-20))
+        return np.fft.irfft(cross, norm="ortho")[:, : 2 * self.margin]
+
+    def peak(self, segments: slice) -> int | None:
+        """The lag at which those segments agree, if they agree anywhere more than by chance."""
+        powers = self.powers[segments]
+        power, edge, present = powers.sum(axis=0), _RESPONSE // 2, self.margin
+        chance = np.median(power[::7])
+        best = edge + int(power[edge:-edge].argmax())
+        near = present - _NEAR + int(power[present - _NEAR : present + _NEAR + 1].argmax())
+        # An echo or a repeating noise has other peaks, so only a clear winner moves the delay.
+        if power[best] - chance < 2 * (power[near] - chance):
+            best = near
+        # Chance gives a sum of this many squares; allow twice its likely excess at any of the lags.
+        terms = 2.5 * max(int(powers.any(axis=1).sum()), 1)
+        return best if power[best] > chance * (1 + 48 / terms + 8 / terms**0.5) else None
+
+    def has_a_gap(self) -> bool:
+        """Whether either end holds no peak, as when the delay is, or becomes, out of reach."""
+        return any(self.peak(end) is None for end in (slice(2), slice(-2, None)))
+
+    def alignment(self) -> Alignment | None:
+        """Relative to the present delay."""
+        lag = self.peak(slice(None))
+        if lag is None:
+            return None
+        steady = _Slip(self._responses(slice(None), lag))
+        found = Alignment(self._delay(lag + steady.first_lag), steady.drift)
+        return (self._with_jump(steady.score) if steady.is_broken else None) or found
+
+    def _responses(self, segments: slice, lag: int) -> Complexes:
+        around = slice(lag - _RESPONSE // 2, lag + _RESPONSE // 2)
+        spectra = np.fft.rfft(self.correlations[segments, around])
+        spectra[:, -_RESPONSE // 6 :] = 0  # Aliases are strong here, and slip differently.
+        return spectra
+
+    def _delay(self, lag: float) -> int:
+        return 0 if abs(lag - self.margin) <= _NEAR else round((lag - self.margin) * self.factor)
+
+    def _with_jump(self, steady_score: float) -> Alignment | None:
+        """The best alignment with one step in it, if one path recurs, shifted, after the step."""
+        best, least = None, 1.1 * steady_score
+        for split in range(1, self.count):
+            sides = slice(split), slice(split, None)
+            first, second = map(self.peak, sides)
+            if first is None or second is None:
+                continue
+            if abs(second - first) < _RESPONSE // 8:
+                second = first
+            slip = _Slip(self._responses(sides[0], first), self._responses(sides[1], second))
+            jump = second - first + slip.step
+            if slip.score > least and slip.recurs and abs(jump) * self.factor > 1:
+                best, least = (split, first, second, slip, jump), slip.score
+        if best is None:
+            return None
+        split, first, second, slip, jump = best
+        delay = self._delay(first + slip.first_lag)
+        moment = self._moment(split, (first, second), slip)
+        return Alignment(delay, slip.drift, round(jump * self.factor), moment * self.factor)
+
+    def _moment(self, split: int, lags: tuple[int, int], slip: "_Slip") -> int:
+        """Where, near the start of a segment, the second path comes to predict the block better."""
+        start, size = (split - 1) * _SEGMENT, 2 * _SEGMENT
+        block = self.block[start : start + size].reshape(-1, 64)
+        matches = []
+        for lag, response in zip(lags, slip.paths_at(split - 0.5), strict=True):
+            heard = self.other[start + lag - _RESPONSE // 2 :][: size + _RESPONSE - 1]
+            predicted = np.correlate(heard, response).reshape(block.shape)
+            power = np.vecdot(block, block) * np.vecdot(predicted, predicted)
+            matches.append(np.vecdot(block, predicted) / np.sqrt(power + 1e-20))
+        return start + 64 * (1 + int(np.cumsum(matches[0] - matches[1]).argmax()))
+
+
+class _Slip:
+    """The drift that lines up successive responses, and the step between two runs of them."""
+
+    def __init__(self, *runs: Complexes) -> None:
+        self.drift = _drift(runs)
+        responses = np.concatenate(runs)
+        # Each as it would be at the middle of the first segment.
+        level = responses * self._turns(np.arange(len(responses))[:, None]).conj()
+        self.paths = [part.sum(axis=0) for part in np.split(level, [len(runs[0])])[: len(runs)]]
+        self.first_lag = np.abs(np.fft.irfft(self.paths[0])).argmax() - _RESPONSE // 2
+        self.first_lag -= self.drift * _SEGMENT / 2
+        powers = [float(np.vdot(path, path).real) for path in self.paths]
+        own = float(np.vdot(level, level).real)
+        self.score = sum(powers) - own  # The agreement of every pair of segments.
+        if len(runs) == 1:
+            neighbours = float(np.vdot(level[1:], level[:-1]).real)
+            self.is_broken = self.score < 0.9 * len(level) * neighbours
+        else:
+            match = _upsampled(self.paths[1] * self.paths[0].conj())
+            self.step = (int(match.argmax()) - _FINE // 2) * _RESPONSE / _FINE
+            self.recurs = match.max() > 0.6 * np.sqrt(np.prod(powers))
+            self.score += 2 * float(match.max())
+
+    def paths_at(self, segment: float) -> list[Floats]:
+        return [np.fft.irfft(path * self._turns(segment)) for path in self.paths]
+
+    def _turns(self, segments: Floats | float) -> Complexes:
+        return np.exp(-2j * np.pi * self.drift * _SEGMENT * segments * np.fft.rfftfreq(_RESPONSE))
+
+
+def _drift(runs: tuple[Complexes, ...]) -> float:
+    """The slip per sample that lines up the responses within each run, if it matters."""
+    apart = np.arange(1, max(map(len, runs)))
+    if not len(apart):
+        return 0
+    # Responses that are equally far apart have slipped alike, so sum their products first.
+    sums = np.array([sum(np.vecdot(r[:-d].T, r[d:].T) for r in runs) for d in apart])
+    shifts = _FINE // 2 + np.outer(apart, _DRIFTS) * _SEGMENT * _FINE / _RESPONSE
+    grid = np.arange(_FINE)
+    matches = zip(shifts, _upsampled(sums), strict=True)
+    agreement = np.sum([np.interp(shift, grid, match) for shift, match in matches], axis=0)
+
+    best = int(agreement[1:-1].argmax()) + 1
+    before, peak, after = agreement[best - 1 : best + 2]
+    chance = np.sqrt(np.sum(np.abs(sums) ** 2) / 2 / (len(apart) + 1))
+    if (
+        peak <= max(before, after)
+        or peak - agreement[len(_DRIFTS) // 2] <= 0.002 * peak + 0.1 * chance
+    ):
+        return 0
+    offset = (after - before) / (2 * (2 * peak - before - after))
+    return float(_DRIFTS[best] + offset * (_DRIFTS[1] - _DRIFTS[0]))
+
+
+def _upsampled(products: Complexes) -> Floats:
+    """The real part of their sum, at each of `_FINE` shifts, with none in the middle."""
+    return np.fft.fftshift(np.fft.irfft(products, _FINE), axes=-1) * (_FINE / 2)
 
 
 def _decimated(signal: Floats, factor: int) -> Floats:
@@ -69,64 +240,3 @@ def _decimated(signal: Floats, factor: int) -> Floats:
     slopes = np.diff(sums, prepend=sums[:1])  # Offsets and rumble would leak across the spectrum.
     scaled: Floats = slopes / (np.abs(slopes).max(initial=0) or 1)
     return scaled.astype(np.float32, copy=False)
-
-
-def _correlate(body: Floats, air: Floats, count: int, context: int) -> Floats:
-    """(segments, lags) correlations, each of unit power, with the present delay in the middle."""
-    segment = context * _SEGMENT // _CONTEXT
-    segments = np.zeros((count, segment), np.float32)
-    segments.reshape(-1)[: len(body)] = body[: segments.size]
-    contexts = sliding_window_view(air, context)[::segment].copy()
-    fade = np.sin(np.linspace(0, np.pi / 2, 256, dtype=np.float32)) ** 2
-    for part in (segments, contexts):  # Two abrupt edges would correlate with each other.
-        part[:, : len(fade)] *= fade
-        part[:, -len(fade) :] *= fade[::-1]
-    cross = np.fft.rfft(segments, context, norm="ortho").conj()
-    cross *= np.fft.rfft(contexts, norm="ortho")
-    cross *= 1 / (np.abs(cross) + np.float32(1e-20))
-    return np.fft.irfft(cross, norm="ortho")[:, : context - segment]
-
-
-def _peak(correlations: Floats, present: int, reach: int) -> int | None:
-    """The lag at which the channels agree, if they agree anywhere more than chance has them."""
-    power = np.einsum("sl,sl->l", correlations, correlations)
-    power = np.convolve(power, np.ones(5, np.float32), "same")  # Gathers a ringing, slipping peak.
-    searched = power[present - reach : present + reach + 1]
-    chance = searched.mean()
-    best = present - reach + int(searched.argmax())
-    near = present - _NEAR + int(power[present - _NEAR : present + _NEAR + 1].argmax())
-    # An echo or a repeating noise has other peaks, so only a clear winner moves the delay.
-    if power[best] - chance < 2 * (power[near] - chance):
-        best = near
-    # Chance gives a sum of this many squares; allow twice its likely excess at any of the lags.
-    terms = 2.5 * max(int(correlations.any(axis=1).sum()), 1)
-    return best if power[best] > chance * (1 + 40 / terms + 8 / terms**0.5) else None
-
-
-def _drift(responses: Floats, segment: int) -> float:
-    """The slip per sample that lines up successive (segments, lags) responses, if it matters."""
-    if len(responses) < 2:
-        return 0
-    spectra = np.fft.rfft(responses)
-    spectra[:, -_RESPONSE // 6 :] = 0  # Aliases are strong here, and their phases slip differently.
-    # Responses that are d segments apart have slipped alike, so sum their products first.
-    products = spectra[:, None] * spectra.conj()
-    sums = np.array([products.trace(-d) for d in range(1, len(responses))])
-    agreement = np.einsum("dk,k->d", _turns(len(responses), segment), sums.view(np.float32).ravel())
-
-    best = int(agreement[1:-1].argmax()) + 1
-    before, peak, after = agreement[best - 1 : best + 2]
-    chance = np.sqrt(np.sum(np.abs(sums) ** 2) / 2 / len(responses))
-    gain = peak - agreement[len(_DRIFTS) // 2]
-    if peak < max(before, after) or gain <= 0.002 * peak + 0.1 * chance:
-        return 0
-    offset = (after - before) / (2 * (2 * peak - before - after))
-    return float(_DRIFTS[best] + offset * (_DRIFTS[1] - _DRIFTS[0]))
-
-
-@lru_cache(maxsize=4)
-def _turns(count: int, segment: int) -> Floats:
-    """The phase that each drift adds over 1 to count - 1 segments, as cosines and sines."""
-    slips = np.arange(1, count)[:, None] * segment * np.fft.rfftfreq(_RESPONSE)
-    phases = (-2 * np.pi * _DRIFTS[:, None] * slips.ravel()).astype(np.float32)
-    return np.stack([np.cos(phases), np.sin(phases)], axis=-1).reshape(len(_DRIFTS), -1)

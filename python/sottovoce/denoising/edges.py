@@ -14,13 +14,16 @@ _BESIDE_SECONDS = 3
 _MARGIN = 2  # Noise strays above its mean, so more than the mean is subtracted.
 
 
-def mend_start(body: Floats, speech: Floats, unheard: int, rate: int) -> None:
-    """Replaces the first ``unheard`` samples of ``speech``. Reversed views mend the end."""
+def mend_start(body: Floats, speech: Floats, unheard: int, rate: int) -> int:
+    """Mends the first ``unheard`` samples of ``speech`` if it can, and says how many it replaced.
+
+    Reversed views mend the end.
+    """
     window, hop = frame_sizes(rate)
     replaced = unheard + window  # Every frame that touches the gap was fitted without it.
     beside = slice(replaced + hop, replaced + _BESIDE_SECONDS * rate)
     if not 0 < unheard <= LONGEST_SECONDS * rate or len(body[beside]) < 8 * window:
-        return
+        return 0
     noise = np.mean(np.abs(stft(body[beside] - speech[beside], rate)) ** 2, axis=1, keepdims=True)
     spectra = stft(body[: replaced + window], rate)
     local = _smoothed(_smoothed(np.abs(spectra) ** 2, 9).T, 3).T
@@ -28,6 +31,7 @@ def mend_start(body: Floats, speech: Floats, unheard: int, rate: int) -> None:
     estimate = istft(gain * spectra, rate)[:replaced]
     fade = np.clip((np.arange(replaced) - (replaced - hop)) / hop, 0, 1)
     speech[:replaced] = estimate + fade * (speech[:replaced] - estimate)
+    return replaced
 
 
 def _smoothed(values: Floats, width: int) -> Floats:

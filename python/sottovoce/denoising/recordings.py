@@ -1,4 +1,4 @@
-"""Denoising from file to file, in memory that does not grow with their length."""
+"""Denoising or enhancing from file to file, in memory that does not grow with their length."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack
@@ -10,7 +10,8 @@ import numpy as np
 
 from sottovoce import checks, plots
 from sottovoce.checks import Floats
-from sottovoce.denoising.pipeline import Settings, denoise_chunks
+from sottovoce.denoising.pipeline import clean_chunks
+from sottovoce.denoising.settings import Settings
 from sottovoce.denoising.tape import Tape
 from sottovoce.io import audio, pipes
 from sottovoce.io.decoding import Reader
@@ -32,45 +33,49 @@ class Job:
     body_channel: int | None = None
     air_channel: int | None = None
     raw_rate: int | None = None
+    more_references: tuple[int, ...] = ()  #: channels beside the air microphone's, in its file
 
 
 def run(job: Job, settings: Settings, advance: Callable[[float], object]) -> None:
     """Writes the job's outputs. ``advance`` is told the seconds done, and may raise to stop."""
     with ExitStack() as stack:
         file = stack.enter_context(_opened(job.body, job, channels=1 if job.air else 2))
-        rate = checks.rate(file.samplerate)
+        lead = file  # The output has its rate and format.
         if job.air is None:
             body, air = _both_channels(file, job, needs_air=settings.method != "nmf")
         else:
             air_file = stack.enter_context(_opened(job.air, job, channels=1))
-            body = _one_channel(file, job.body_channel, "--body-channel")
-            air = _one_channel(air_file, job.air_channel, "--air-channel")
-            air = audio.resample_chunks(air, checks.rate(air_file.samplerate), rate)
-        write_speech = stack.enter_context(_writer(job.output, job, file))
-        write_noise = stack.enter_context(_writer(job.noise, job, file)) if job.noise else None
+            lead = air_file if settings.enhancing else file
+            body = _channels(file, job.body_channel, "--body-channel")
+            air = _channels(air_file, job.air_channel, "--air-channel", job.more_references)
+            body = audio.resample_chunks(body, checks.rate(file.samplerate), lead.samplerate)
+            rates = checks.rate(air_file.samplerate), lead.samplerate
+            air = audio.resample_chunks(air, *rates, 1 + len(job.more_references))
+        rate = checks.rate(lead.samplerate)
+        write_speech = stack.enter_context(_writer(job.output, job, lead))
+        write_noise = stack.enter_context(_writer(job.noise, job, lead)) if job.noise else None
 
         plotted = PLOT_SECONDS * rate if job.plot else 0
         shown: dict[str, list[Floats]] = {"Body": [], "Air": [], "Output": []}
-        air = _keeping(air, shown["Air"], plotted)
+        body, air = _keeping(body, shown["Body"], plotted), _keeping(air, shown["Air"], plotted)
         done = 0
-        for original, speech in denoise_chunks(body, air, rate, settings):
+        for original, speech in clean_chunks(body, air, rate, settings, file.name):
             write_speech(speech)
             if write_noise:
                 write_noise(original - speech)
             if done < plotted:
-                shown["Body"].append(original)
                 shown["Output"].append(speech)
             done += len(speech)
             advance(len(speech) / rate)
     if job.plot:
         noisy, heard, speech = (Tape(parts).read(0, min(done, plotted)) for parts in shown.values())
-        plots.before_and_after(job.plot, noisy, heard, speech, rate)
+        plots.before_and_after(job.plot, noisy, heard, speech, rate, settings.enhancing)
 
 
 def _keeping(chunks: Iterator[Floats], kept: list[Floats], samples: int) -> Iterator[Floats]:
     for chunk in chunks:
         if samples > 0:
-            kept.append(chunk)
+            kept.append(chunk if chunk.ndim == 1 else chunk[:, 0])
             samples -= len(chunk)
         yield chunk
 
@@ -85,24 +90,37 @@ def _writer(path: Path, job: Job, like: Reader) -> AbstractContextManager[Append
     return audio.writer(path, like.samplerate, (like.expected_frames,), like.subtype)
 
 
-def _one_channel(file: Reader, channel: int | None, option: str) -> Iterator[Floats]:
-    if channel is None and file.channels > 1:
+def _channels(
+    file: Reader, first: int | None, option: str, more: tuple[int, ...] = ()
+) -> Iterator[Floats]:
+    if first is None and file.channels > 1:
         raise ValueError(f"{file.name} has {file.channels} channels. Choose one with {option}.")
-    _require_channel(file.name, file.channels, channel or 0)
-    return (np.ascontiguousarray(chunk[:, channel or 0]) for chunk in file.chunks())
+    return _columns(file.chunks(), _checked(file, [first or 0, *more]))
 
 
 def _both_channels(
     file: Reader, job: Job, *, needs_air: bool
 ) -> tuple[Iterator[Floats], Iterator[Floats]]:
     if file.channels == 1 and not needs_air:
-        return _one_channel(file, job.body_channel, "--body-channel"), iter(())
+        return _channels(file, job.body_channel, "--body-channel"), iter(())
     chosen = choose_channels(file.name, file.channels, job.body_channel, job.air_channel)
-    pairs = (chunk.T[chosen] for chunk in file.chunks())
+    chosen = _checked(file, [*chosen, *job.more_references])
     if not needs_air:
-        return (pair[0] for pair in pairs), iter(())
-    first, second = tee(pairs)
-    return (pair[0] for pair in first), (pair[1] for pair in second)
+        return _columns(file.chunks(), chosen[:1]), iter(())
+    first, second = tee(file.chunks())
+    return _columns(first, chosen[:1]), _columns(second, chosen[1:])
+
+
+def _checked(file: Reader, channels: list[int]) -> list[int]:
+    _require_channel(file.name, file.channels, max(channels))
+    if len(set(channels)) < len(channels):
+        raise ValueError(f"A channel is chosen twice among {channels}. They must differ.")
+    return channels
+
+
+def _columns(chunks: Iterator[Floats], channels: list[int]) -> Iterator[Floats]:
+    chosen = channels if len(channels) > 1 else channels[0]
+    return (np.ascontiguousarray(chunk[:, chosen]) for chunk in chunks)
 
 
 def choose_channels(name: str, count: int, body: int | None, air: int | None) -> list[int]:

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from sottovoce import checks
 from sottovoce.checks import AnyPath, Complexes, Floats
+from sottovoce.denoising import bands
 from sottovoce.io.model_file import ModelFile
-from sottovoce.solvers import joint
 from sottovoce.solvers.ntf import MAX_RANK, Progress, is_nmf
 from sottovoce.stft import frame_sizes, stft
 
@@ -29,7 +29,7 @@ class SpeechModel:
     hop: int
     #: (bins, few) templates for the default method, each at its mean level in speech
     compact: Floats | None = None
-    #: (bins,) the voice's path to the air microphone, as the complex coherence of air with body
+    #: (bins,) the coherence of air with body, which some stored models hold. Nothing uses it.
     air_path: Complexes | None = None
 
     def __post_init__(self) -> None:
@@ -63,17 +63,13 @@ class SpeechModel:
     ) -> "SpeechModel":
         """Learns templates by IS-NMF from clean body recordings: half a minute in all is plenty.
 
-        A clip is (samples,), or (samples, 2) with the air microphone second. From those the model
-        also learns how the air microphone hears the wearer.
+        A clip is (samples,), or (samples, 2) with the body microphone first.
         """
         rate = checks.rate(rate)
-        powers, moments = [], []
+        powers = []
         for number, clip in enumerate([clips] if isinstance(clips, np.ndarray) else clips):
-            spectra = _spectra(clip, f"clip {number}", rate)
-            power = np.abs(spectra[0].T) ** 2
+            power = np.abs(_body_spectra(clip, f"clip {number}", rate).T) ** 2
             powers.append(power[power.any(axis=1)])
-            if len(spectra) == 2:
-                moments.append(joint.moments(*spectra.swapaxes(1, 2)))
         if not any(map(len, powers)):
             raise ValueError("There is nothing to learn from: the clips are empty or silent.")
         frames = np.concatenate(powers)
@@ -82,21 +78,21 @@ class SpeechModel:
         # A template that the fit had no use for ends as zeros, and is left flat.
         templates = np.divide(fit.templates, means, np.ones_like(fit.templates), where=means > 0)
         compact = _compact(frames, min(rank, COMPACT_RANK), iterations // 2, threads, seed)
-        air_path = joint.coherence(np.sum(moments, axis=0)) if moments else None
-        return cls(templates, rate, *frame_sizes(rate), compact, air_path)
+        return cls(templates, rate, *frame_sizes(rate), compact)
 
-    def templates_at(self, rate: int, window: int, *, compact: bool = False) -> Floats:
+    def templates_at(self, rate: int, window: int) -> Floats:
         """The templates on the bins of another rate or window, (window // 2 + 1, rank).
 
         Each new bin is the mean of the band that it covers. Above the trained band, the last
         bins' level is held.
         """
-        templates = self.compact if compact and self.compact is not None else self.templates
+        templates = self.templates
         if (rate, window) == (self.rate, self.window):
             return templates
-        centres = self._positions(rate, window)
+        spacing = (rate / window) / (self.rate / self.window)
+        centres = np.clip(np.arange(window // 2 + 1.0) * spacing, 0, self.window // 2)
         # A triangle one bin wide, of the coarser grid: it interpolates or averages as needed.
-        width = max((rate / window) / (self.rate / self.window), 1)
+        width = max(spacing, 1)
         reach = int(np.ceil(width))
         old = centres.astype(int)[:, None] + np.arange(1 - reach, reach + 1)
         weights = np.maximum(1 - np.abs(centres[:, None] - old) / width, 0)
@@ -106,17 +102,6 @@ class SpeechModel:
             old, 0, mode="clip"
         )
         return resampled[:, 0]
-
-    def air_path_at(self, rate: int, window: int) -> Complexes | None:
-        """`air_path` on the bins of another rate or window."""
-        if self.air_path is None:
-            return None
-        return np.interp(self._positions(rate, window), range(len(self.air_path)), self.air_path)
-
-    def _positions(self, rate: int, window: int) -> Floats:
-        """Where the bins of another transform lie among the model's own."""
-        spacing = (rate / window) / (self.rate / self.window)
-        return np.clip(np.arange(window // 2 + 1.0) * spacing, 0, self.window // 2)
 
     def to_file(self) -> ModelFile:
         arrays = {"templates": self.templates.T}
@@ -145,8 +130,8 @@ class SpeechModel:
             raise ValueError(f"{path} cannot be loaded: {error}") from None
 
 
-def _spectra(clip: ArrayLike, name: str, rate: int) -> Complexes:
-    """(1 or 2, bins, frames), from channels that each have a peak of 1."""
+def _body_spectra(clip: ArrayLike, name: str, rate: int) -> Complexes:
+    """(bins, frames), from the first channel at a peak of 1."""
     samples = checks.audio(clip, name)
     channels = samples[:, None] if samples.ndim == 1 else samples
     if channels.shape[1] > 2:
@@ -154,14 +139,14 @@ def _spectra(clip: ArrayLike, name: str, rate: int) -> Complexes:
             f"{name} has {channels.shape[1]} channels. Give the body microphone's alone, "
             "or that and then the air microphone's."
         )
-    peaks = np.array([np.abs(channel).max(initial=0) or 1 for channel in channels.T])
-    return stft((channels / peaks).astype(np.float32), rate)
+    body = channels[:, 0]
+    return stft((body / (np.abs(body).max(initial=0) or 1)).astype(np.float32), rate)
 
 
 def _compact(frames: Floats, rank: int, iterations: int, threads: int, seed: int | None) -> Floats:
     """Templates fitted on the default method's bands, and spread out over the bins again."""
-    bands = joint.pool(frames)
-    bands += COMPACT_FLOOR * bands.mean(axis=0)
-    fit = is_nmf(bands.T, rank, iterations, threads=threads, seed=seed)
+    pooled = bands.pool(frames)
+    pooled += COMPACT_FLOOR * pooled.mean(axis=0)
+    fit = is_nmf(pooled.T, rank, iterations, threads=threads, seed=seed)
     templates = fit.templates * fit.activations.mean(axis=1)
-    return np.repeat(templates / templates.mean(), np.diff(joint.band_edges(frames.shape[1])), 0)
+    return np.repeat(templates / templates.mean(), np.diff(bands.edges(frames.shape[1])), 0)

@@ -8,7 +8,7 @@ from sottovoce.checks import Floats
 
 
 class Tape:
-    """One channel, arriving in chunks. It holds what has been read and not yet forgotten."""
+    """Audio that arrives in chunks. It holds what has been read and not yet forgotten."""
 
     def __init__(self, chunks: Iterable[Floats]) -> None:
         self._chunks = iter(chunks)
@@ -33,9 +33,13 @@ class Tape:
         if len(inside) == stop - start:
             return inside
         if not len(inside):
-            return np.zeros(stop - start, inside.dtype)
+            return np.zeros((stop - start, *inside.shape[1:]), inside.dtype)
         before = max(self._start - start, 0)
-        return np.pad(inside, (before, stop - start - before - len(inside)), "edge")
+        ends = (
+            inside[:1].repeat(before, 0),
+            inside[-1:].repeat(stop - start - before - len(inside), 0),
+        )
+        return np.concatenate([ends[0], inside, ends[1]])
 
     def forget(self, before: int) -> None:
         count = min(max(before - self._start, 0), len(self._held))

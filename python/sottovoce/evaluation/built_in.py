@@ -5,7 +5,7 @@ from functools import partial
 
 import sottovoce as sv
 from sottovoce.checks import Floats
-from sottovoce.denoising.pipeline import METHODS as DENOISERS
+from sottovoce.denoising.settings import METHODS as DENOISERS
 from sottovoce.evaluation.scenes import Scene
 
 

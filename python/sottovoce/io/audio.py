@@ -147,13 +147,15 @@ def resample(samples: Floats, rate: float, new_rate: float) -> Floats:
     return resampled
 
 
-def resample_chunks(chunks: Iterable[Floats], rate: int, new_rate: int) -> Iterator[Floats]:
-    """`resample` for one channel that arrives in chunks."""
+def resample_chunks(
+    chunks: Iterable[Floats], rate: int, new_rate: int, channels: int = 1
+) -> Iterator[Floats]:
+    """`resample` for audio that arrives in chunks."""
     if rate == new_rate:
         yield from chunks
         return
     import soxr
 
-    stream = soxr.ResampleStream(rate, new_rate, 1, "float64")
+    stream = soxr.ResampleStream(rate, new_rate, channels, "float64")
     yield from (stream.resample_chunk(chunk.astype(np.float64)) for chunk in chunks)
-    yield stream.resample_chunk(np.zeros(0), last=True)
+    yield stream.resample_chunk(np.zeros((0, channels) if channels > 1 else 0), last=True)

@@ -1,43 +1,54 @@
-"""The default denoiser's model. docs/methods.md derives each step."""
+"""The default denoiser's canceller and IS-NTF. docs/methods.md derives each step."""
+
+from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
 from sottovoce.checks import Complexes, Floats
-from sottovoce.solvers.joint import STRIP, Limits, Schedule, Start, band_edges, pool
+from sottovoce.denoising.bands import STRIP, edges, pool
 
 DIRECT = 0.6
 TINY = 1e-15
 
 
-def joint_noise(
-    body: Complexes, air: Complexes, limits: Limits, start: Start, schedule: Schedule
-) -> Complexes:
-    y, air = body.astype(np.complex128), air.astype(np.complex128)
+class Steering(NamedTuple):
+    """What the wearer model says, each as (frames, bands)."""
+
+    body_share: Floats
+    air_share: Floats
+    mask: Floats
+
+
+def fit(y: Complexes, air: Complexes, steering: Steering) -> tuple[Complexes, Floats]:
+    """The speech, (frames, bins), and the Wiener gain that it has had, (frames, bands)."""
 
     def spread(bands: Floats) -> Floats:
-        return np.repeat(bands, np.diff(band_edges(y.shape[1])), axis=1)
+        return np.repeat(bands, np.diff(edges(y.shape[1])), axis=1)
 
     def power(spectra: Complexes, share: Floats | float = 1) -> Floats:
         return pool(np.abs(spectra) ** 2) * share + 1e-8
 
-    mask = spread(limits.mask)
-    canceller = Canceller(y, schedule.sweeps)
-    e: Complexes = y
-    z = air - limits.leak * y
+    def cancel(z: Complexes, variance: Floats, lags: int, sides: int) -> Complexes:
+        reach = min(max(len(y) // 25, 1), lags), min(len(y) // 80, sides)
+        return canceller.refit(mask * z, (voiced + 0.25) * spread(variance), *reach)
+
+    voiced, heard, mask = map(spread, steering)
+    canceller = Canceller(y, sweeps=8)
+    path = np.sum(voiced * heard * y.conj() * air, 0) / (np.sum(voiced * abs(y) ** 2, 0) + 1e-9)
+    e, z = y, air - path * y
     for _ in range(2):
-        e = canceller.refit(mask * z, spread(smooth(power(e))), min(schedule.lags, 2), 0)
-    model = Variances(power(e), power(z, limits.mask), start, limits.gain)
-    model.iterate(power(e), power(z, limits.mask), schedule.iterations)
-    for done in range(schedule.rounds):
+        e = cancel(z, smooth(power(e)), 2, 0)
+    model = Variances(power(e), power(z, steering.mask))
+    model.iterate(power(e), power(z, steering.mask), 4)
+    for lags, sides in (4, 0), (8, 0), (8, 3):
         speech = e * spread(model.speech / model.variance)
         z = air - leak(speech, y, air, mask / spread(model.noise)) * y
-        sides = schedule.neighbour_lags if done else 0
-        e = canceller.refit(mask * z, spread(model.variance), schedule.lags, sides)
-        model.iterate(power(e), power(z, limits.mask), schedule.iterations)
-    share = np.maximum(model.speech / model.variance, schedule.least_gain)
-    share[:, :5] = 1
-    noise: Complexes = y - spread(share) * e
-    return noise
+        e = cancel(z, model.variance, lags, sides)
+        model.iterate(power(e), power(z, steering.mask), 4)
+    gain = np.maximum(model.speech / model.variance, 0.2)
+    gain[:, :5] = 1
+    return e * spread(gain), gain
 
 
 def smooth(powers: Floats) -> Floats:
@@ -76,7 +87,8 @@ class Canceller:
             [padded[reach - lag :, 1 + shift :][:frames, :bins].T for shift, lag in keys], 1
         )
         x[128:, [shift != 0 for shift, _ in keys]] = 0
-        x[256:, [abs(lag) > 1 for _, lag in keys]] = 0
+        x[128:, [abs(lag) > 3 for _, lag in keys]] = 0
+        x[256:, [lag != 0 for _, lag in keys]] = 0
 
         weighted = x.conj() / variance.T[:, None]
         covariance = weighted @ x.swapaxes(1, 2)
@@ -98,13 +110,14 @@ class Canceller:
 
 
 class Variances:
-    def __init__(self, v1: Floats, v2: Floats, start: Start, limit: Floats) -> None:
-        self.limit, self.trained = limit, len(start.trained)
-        self.a = np.minimum(1 / np.mean(smooth(v2) / smooth(v1), axis=0), limit)
+    def __init__(self, v1: Floats, v2: Floats) -> None:
+        self.a = 1 / np.mean(smooth(v2) / smooth(v1), axis=0)
         speech = np.maximum(np.mean(v1 - self.a * v2, axis=0), 0.1 * v1.mean(axis=0))
-        scale = speech.mean() / start.trained.mean(dtype=float) if self.trained else 1
-        self.w1 = np.concatenate([start.trained * scale, start.speech * speech])
-        self.w2 = start.noise * v2.mean(axis=0)
+        numbers = accumulate(
+            range(20 * v1.shape[1]), lambda x, _: (1664525 * x + 1013904223) % 2**32, initial=1
+        )
+        start = 0.5 + np.array(list(numbers)[1:]).reshape(20, -1) / 2**32
+        self.w1, self.w2 = start[:12] * speech, start[12:] * v2.mean(axis=0)
         self.h1, self.h2 = (np.full((len(v1), len(w)), 1 / len(w)) for w in (self.w1, self.w2))
 
     @property
@@ -127,8 +140,8 @@ class Variances:
             self.h1 *= (up1 @ self.w1.T) / (down1 @ self.w1.T) / 1.1
             self.h2 *= (up2 @ self.w2.T) / (down2 @ self.w2.T)
             up1, down1, up2, down2 = weights()
-            self.w1[self.trained :] *= ((self.h1.T @ up1) / (self.h1.T @ down1))[self.trained :]
+            self.w1 *= (self.h1.T @ up1) / (self.h1.T @ down1)
             self.w2 *= (self.h2.T @ up2) / (self.h2.T @ down2)
             up1, down1, *_ = weights()
             ratio = np.sum(self.noise * up1, axis=0) / np.sum(self.noise * down1, axis=0)
-            self.a = np.minimum(self.a * ratio, self.limit)
+            self.a = self.a * ratio

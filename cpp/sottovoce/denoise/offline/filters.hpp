@@ -1,130 +1,137 @@
 // The coherent half of the joint model: what linear filters can do, bin by bin.
 //
-//   z = air - b body            the air channel without the wearer's voice
-//   e = body - g * (mask z)     the body channel without the noise that z explains
+//   z = air - b body            each reference without the wearer's voice
+//   e = body - g * (mask z)     the body channel without the noise that the references explain
 #pragma once
 
-#include <complex>
-#include <vector>
-
 #include "sottovoce/denoise/offline/multitap.hpp"
+#include "sottovoce/denoise/offline/steering.hpp"
 #include "sottovoce/denoise/offline/voice_leak.hpp"
 
-namespace sottovoce::joint {
+namespace sottovoce::offline {
 
-/// A spectrogram stored strip by strip, with the margins of zeros that the canceller needs.
-template <class Real>
-class Spectrogram {
- public:
-  Spectrogram(Index strips, Index frames)
-      : stride_(frames + multitap::kMargin),
-        cells_(strips * stride_ + multitap::kMargin, Cell<Real>::constant(0)) {}
-
-  Cell<Real>* operator[](Index strip) { return &cells_[strip * stride_ + multitap::kMargin]; }
-
- private:
-  Index stride_;
-  std::vector<Cell<Real>> cells_;
-};
-
-/// Matrices passed to its methods are (frame, band).
-template <class Real>
 class Filters {
  public:
-  using Spectra = MatrixView<const std::complex<Real>>;
-  using Powers = MatrixView<const Real>;
+  /// The arena's memory must be zeroed.
+  Filters(const Channels& channels, const Steering& steering, Arena& arena)
+      : channels_(channels),
+        steering_(steering),
+        frames_(channels.grid.frames),
+        strips_(channels.grid.strips),
+        taps_a_strip_((channels.references + 2) * multitap::kLags),
+        residual_(channels.grid, arena),
+        neighbours_({frames_, 2}, arena),
+        weights_(arena.take<Lanes>(frames_ + 2 * kMargin)),
+        sums_(arena.take<Cell>((taps_a_strip_ + 1) * taps_a_strip_)),
+        leaks_(arena.take<Cell>(strips_ * channels.references)),
+        taps_(arena.take<multitap::Tap>(strips_ * taps_a_strip_)) {
+    for (Index r = 0; r < channels.references; ++r) blocked_[r] = {{frames_, strips_ + 2}, arena};
+  }
 
-  Filters(Spectra body, Spectra air, Powers mask, const std::complex<Real>* leak)
-      : frames_(body.rows),
-        strips_(body.cols / kStrip),
-        mask_(mask),
-        body_(pack(body)),
-        air_(pack(air)),
-        residual_(body_),
-        reference_(strips_ + 2, frames_),
-        neighbours_(2, frames_),
-        weights_(frames_ + 2 * multitap::kMargin, Lanes<Real>::Zero()),
-        sums_((multitap::kMaxTaps + 1) * multitap::kMaxTaps),
-        leaks_(strips_),
-        filters_(strips_) {
+  const Spectrogram& residual() const { return residual_; }
+
+  /// Starts e as the body channel, and b by regressing one channel's voice on the other's.
+  SOTTOVOCE_FLATTEN void begin() {
     for (Index strip = 0; strip < strips_; ++strip) {
-      leaks_[strip] = Cell<Real>::gather(leak + strip * kStrip, 1, kStrip);
+      for (Index t = 0; t < frames_; ++t) residual_[strip][t] = channels_.body[strip][t];
     }
+    with_voice([&](Index r, Index strip, auto bands) {
+      Cell cross = Cell::constant(0);
+      Lanes power = Lanes::Constant(1e-9F);
+      for (Index t = 0; t < frames_; ++t) {
+        const Cell& body = channels_.body[strip][t];
+        const Lanes share = bands.spread(steering_.body_share().row(t));
+        const Lanes both = share * bands.spread(steering_.air_share().row(t));
+        cross = cross + body.conj_times(channels_.air[r][strip][t]) * both;
+        power += share * body.power();
+      }
+      leak(r, strip) = cross * Lanes(power.inverse());
+    });
   }
 
   /// Estimates b from the speech's share of e and the noise's power in the air channel.
   SOTTOVOCE_FLATTEN void fit_leak(Powers speech_share, Powers air_noise) {
-    in_strips(strips_, [&](Index strip, auto bands) {
-      VoiceLeak<Real> leak;
+    with_voice([&](Index r, Index strip, auto bands) {
+      VoiceLeak found;
       for (Index t = 0; t < frames_; ++t) {
-        leak.add(residual_[strip][t] * bands.spread(speech_share.row(t)), body_[strip][t],
-                 air_[strip][t], bands.spread(mask_.row(t)) / bands.spread(air_noise.row(t)));
+        found.add(residual_[strip][t] * bands.spread(speech_share.row(t)), channels_.body[strip][t],
+                  channels_.air[r][strip][t],
+                  bands.spread(steering_.mask().row(t)) / bands.spread(air_noise.row(t)));
       }
-      leaks_[strip] = leak.path();
+      leak(r, strip) = found.path();
     });
   }
 
-  /// Forms the canceller's reference, and writes mask |z|².
-  SOTTOVOCE_FLATTEN void block_voice(MatrixView<Real> power) {
+  /// Forms the canceller's references, and writes the sum of their mask |z|².
+  SOTTOVOCE_FLATTEN void block_voice(MatrixView<float> power) {
     in_strips(strips_, [&](Index strip, auto bands) {
-      for (Index t = 0; t < frames_; ++t) {
-        const Cell<Real> z = air_[strip][t] - leaks_[strip] * body_[strip][t];
-        const Lanes<Real> mask = bands.spread(mask_.row(t));
-        reference_[strip + 1][t] = z * mask;
-        bands.pool(Lanes<Real>(z.power() * mask), power.row(t));
+      Lanes* const total = weights();
+      for (Index r = 0; r < channels_.references; ++r) {
+        const Cell path = leak(r, strip);
+        const Cell *const air = channels_.air[r][strip], *const body = channels_.body[strip];
+        Cell* const out = blocked_[r][strip + 1];
+        const bool voiceless = channels_.voiceless[r];
+        for (Index t = 0; t < frames_; ++t) {
+          const Cell z = air[t] - path * body[t];
+          const Lanes mask = voiceless ? Lanes::Ones() : bands.spread(steering_.mask().row(t));
+          out[t] = z * mask;
+          total[t] = r == 0 ? Lanes(z.power() * mask) : Lanes(total[t] + z.power() * mask);
+        }
       }
+      for (Index t = 0; t < frames_; ++t) bands.pool(total[t], power.row(t));
     });
   }
 
-  /// Refits g, given the variance of e. `span_of(strip)` says which taps a strip has.
+  /// Refits g, given the variance of e, and writes |e|². `span_of(strip)` gives a strip's taps.
   template <class SpanOf>
-  void cancel(Powers variance, const SpanOf& span_of, Index sweeps) {
+  void cancel(Powers variance, const SpanOf& span_of, Index sweeps, MatrixView<float> power) {
     in_strips(strips_, [&](Index strip, auto bands) {
-      for (Index t = 0; t < frames_; ++t) weights()[t] = bands.spread(variance.row(t)).inverse();
+      for (Index t = 0; t < frames_; ++t) {
+        const Lanes doubt = bands.spread(steering_.body_share().row(t)) + kLeastDoubt;
+        weights()[t] = (doubt * bands.spread(variance.row(t))).inverse();
+      }
       cancel(strip, span_of(strip), sweeps);
+      residual_power(strip, bands, power);
+    });
+  }
+
+  /// Multiplies e by `gain`. The filters can be fitted no further.
+  SOTTOVOCE_FLATTEN void finish(Powers gain) {
+    in_strips(strips_, [&](Index strip, auto bands) {
+      Cell* const cells = residual_[strip];
+      for (Index t = 0; t < frames_; ++t) cells[t] = cells[t] * bands.spread(gain.row(t));
     });
   }
 
   /// Writes |e|².
-  SOTTOVOCE_FLATTEN void residual_power(MatrixView<Real> power) {
-    in_strips(strips_, [&](Index strip, auto bands) {
-      for (Index t = 0; t < frames_; ++t) bands.pool(residual_[strip][t].power(), power.row(t));
-    });
-  }
-
-  /// Writes body - speech_share e.
-  SOTTOVOCE_FLATTEN void noise(Powers speech_share, MatrixView<std::complex<Real>> out) {
-    in_pieces({0, frames_}, kCopiedFrames, [&](Range frames) {
-      in_strips(strips_, [&](Index strip, auto bands) {
-        for (Index t = frames.first; t < frames.end(); ++t) {
-          const Cell<Real> speech = residual_[strip][t] * bands.spread(speech_share.row(t));
-          (body_[strip][t] - speech).scatter(&out(t, strip * kStrip), 1, kStrip);
-        }
-      });
-    });
+  SOTTOVOCE_FLATTEN void residual_power(MatrixView<float> power) const {
+    in_strips(strips_, [&](Index strip, auto bands) { residual_power(strip, bands, power); });
   }
 
  private:
-  static constexpr Index kCopiedFrames = 8;  // Few enough rows to stay in cache.
+  /// A cell that is all noise teaches the canceller five times as much as one that is all voice.
+  static constexpr float kLeastDoubt = 0.25F;
 
-  Lanes<Real>* weights() { return &weights_[multitap::kMargin]; }
+  Lanes* weights() const { return weights_ + kMargin; }
+  Cell& leak(Index r, Index strip) const { return leaks_[r * strips_ + strip]; }
 
-  SOTTOVOCE_FLATTEN Spectrogram<Real> pack(Spectra spectra) const {
-    Spectrogram<Real> packed(strips_, frames_);
-    in_pieces({0, frames_}, kCopiedFrames, [&](Range frames) {
-      for (Index strip = 0; strip < strips_; ++strip) {
-        for (Index t = frames.first; t < frames.end(); ++t) {
-          packed[strip][t] = Cell<Real>::gather(&spectra(t, strip * kStrip), 1, kStrip);
-        }
-      }
-    });
-    return packed;
+  /// Calls `visit(reference, strip, bands)` on the references that may hold the voice.
+  template <class Visit>
+  void with_voice(const Visit& visit) const {
+    for (Index r = 0; r < channels_.references && !channels_.voiceless[r]; ++r) {
+      in_strips(strips_, [&](Index strip, auto bands) { visit(r, strip, bands); });
+    }
+  }
+
+  template <class Bands>
+  SOTTOVOCE_FLATTEN void residual_power(Index strip, Bands bands, MatrixView<float> power) const {
+    for (Index t = 0; t < frames_; ++t) bands.pool(residual_[strip][t].power(), power.row(t));
   }
 
   /// The eight bins that start `Offset` bins into `low` and run on into `high`.
   template <int Offset>
-  static Lanes<Real> straddle(const Lanes<Real>& low, const Lanes<Real>& high) {
-    Lanes<Real> bins;
+  static Lanes straddle(const Lanes& low, const Lanes& high) {
+    Lanes bins;
     SOTTOVOCE_UNROLL
     for (int i = 0; i < kStrip; ++i) {
       bins[i] = i + Offset < kStrip ? low[i + Offset] : high[i + Offset - kStrip];
@@ -133,7 +140,7 @@ class Filters {
   }
 
   template <int Offset>
-  void shift(const Cell<Real>* low, const Cell<Real>* high, Cell<Real>* out) const {
+  void shift(const Cell* low, const Cell* high, Cell* out) const {
     for (Index t = 0; t < frames_; ++t) {
       out[t] = {straddle<Offset>(low[t].real, high[t].real),
                 straddle<Offset>(low[t].imag, high[t].imag)};
@@ -141,32 +148,37 @@ class Filters {
   }
 
   EIGEN_DONT_INLINE void cancel(Index strip, multitap::Span span, Index sweeps) {
-    const Cell<Real>* same = reference_[strip + 1];
+    multitap::Signals signals{};
+    for (Index r = 0; r < span.references; ++r) signals[r] = blocked_[r][strip + 1];
     if (span.neighbours > 0) {
-      shift<kStrip - 1>(reference_[strip], same, neighbours_[0]);
-      shift<1>(same, reference_[strip + 2], neighbours_[1]);
+      shift<kStrip - 1>(blocked_[0][strip], signals[0], neighbours_[0]);
+      shift<1>(signals[0], blocked_[0][strip + 2], neighbours_[1]);
     }
-    const multitap::Signals<Real> signals{same, neighbours_[0], neighbours_[1], body_[strip]};
-    const MatrixView<Cell<Real>> sums{sums_.data(), span.taps(), span.taps() + 1, span.taps() + 1};
-    std::fill_n(sums.data, sums.rows * sums.cols, Cell<Real>::constant(0));
+    signals[span.references] = neighbours_[0];
+    signals[span.references + 1] = neighbours_[1];
+    signals[span.target()] = channels_.body[strip];
+
+    const MatrixView<Cell> sums{sums_, span.taps(), span.taps() + 1, span.taps() + 1};
+    std::fill_n(sums.data, sums.rows * sums.cols, Cell::constant(0));
     in_pieces({0, frames_}, multitap::kTileFrames,
               [&](Range frames) { multitap::accumulate(signals, weights(), frames, span, sums); });
-    multitap::refine(sums, span, sweeps, filters_[strip]);
-    multitap::subtract(signals, frames_, span, filters_[strip], residual_[strip]);
+    const multitap::Filter filter{taps_ + strip * taps_a_strip_};
+    multitap::refine(sums, span, sweeps, filter);
+    multitap::subtract(signals, frames_, span, filter, residual_[strip]);
   }
 
+  const Channels& channels_;
+  const Steering& steering_;
   Index frames_;
   Index strips_;
-  Powers mask_;
-  Spectrogram<Real> body_;
-  Spectrogram<Real> air_;
-  Spectrogram<Real> residual_;
-  Spectrogram<Real> reference_;  ///< with an empty strip at either end
-  Spectrogram<Real> neighbours_;
-  std::vector<Lanes<Real>> weights_;
-  std::vector<Cell<Real>> sums_;
-  std::vector<Cell<Real>> leaks_;
-  std::vector<multitap::Filter<Real>> filters_;
+  Index taps_a_strip_;
+  Spectrogram residual_;
+  std::array<Spectrogram, kMaxReferences> blocked_;  ///< with an empty strip at either end
+  Spectrogram neighbours_;
+  Lanes* weights_;
+  Cell* sums_;
+  Cell* leaks_;
+  multitap::Tap* taps_;
 };
 
-}  // namespace sottovoce::joint
+}  // namespace sottovoce::offline

@@ -6,17 +6,15 @@
 
 #include "sottovoce/core/complex.hpp"
 
-namespace sottovoce::joint {
+namespace sottovoce::offline {
 
 /// The same on every CPU, because the bins of a strip share their priors.
 inline constexpr int kStrip = 8;
 
-template <class Real>
-using Lanes = Eigen::Array<Real, kStrip, 1>;
+using Lanes = Eigen::Array<float, kStrip, 1>;
 
 /// One frame of one strip.
-template <class Real>
-using Cell = Complex<Real, kStrip>;
+using Cell = Complex<float, kStrip>;
 
 constexpr int band_width(Index strip) {
   return strip < 8 ? 1 : strip < 16 ? 2 : strip < 32 ? 4 : kStrip;
@@ -35,18 +33,16 @@ struct StripBands {
   Index first;
 
   /// Writes each band's mean.
-  template <class Real>
-  EIGEN_ALWAYS_INLINE void pool(const Lanes<Real>& bins, Real* row) const {
+  EIGEN_ALWAYS_INLINE void pool(const Lanes& bins, float* row) const {
     SOTTOVOCE_UNROLL
     for (Index band = 0; band < kStrip / Width; ++band) {
-      row[first + band] = bins.template segment<Width>(band * Width).mean();
+      row[first + band] = bins.segment<Width>(band * Width).mean();
     }
   }
 
   /// Gives each bin its band's value.
-  template <class Real>
-  EIGEN_ALWAYS_INLINE Lanes<Real> spread(const Real* row) const {
-    Lanes<Real> bins;
+  EIGEN_ALWAYS_INLINE Lanes spread(const float* row) const {
+    Lanes bins;
     SOTTOVOCE_UNROLL
     for (Index bin = 0; bin < kStrip; ++bin) bins[bin] = row[first + bin / Width];
     return bins;
@@ -73,4 +69,4 @@ void in_strips(Index strips, const Visit& visit) {
   }
 }
 
-}  // namespace sottovoce::joint
+}  // namespace sottovoce::offline

@@ -6,33 +6,32 @@
 
 #include "sottovoce/denoise/offline/strips.hpp"
 
-namespace sottovoce::joint {
+namespace sottovoce::offline {
 
-template <class Real>
 class VoiceLeak {
  public:
-  EIGEN_ALWAYS_INLINE void add(const Cell<Real>& speech, const Cell<Real>& body,
-                               const Cell<Real>& air, const Lanes<Real>& weight) {
-    const Cell<Real> weighted = speech * weight;
+  EIGEN_ALWAYS_INLINE void add(const Cell& speech, const Cell& body, const Cell& air,
+                               const Lanes& weight) {
+    const Cell weighted = speech * weight;
     with_air_ = with_air_ + weighted.conj_times(air);
     with_body_ = with_body_ + weighted.conj_times(body);
     variance_ += speech.power() * weight;
   }
 
   /// b, shrunk to zero unless the strip's correlation with the air is well above chance.
-  Cell<Real> path() const {
-    const Real evidence = (with_air_.power() / (variance_ + kTiny)).mean();  // 1 by chance
-    const Real trust = 1 - kChance / std::max(evidence, kChance);
-    return with_body_.conj_times(with_air_) * Lanes<Real>(trust / (with_body_.power() + kTiny));
+  Cell path() const {
+    const float evidence = (with_air_.power() / (variance_ + kTiny)).mean();  // 1 by chance
+    const float trust = 1 - kChance / std::max(evidence, kChance);
+    return with_body_.conj_times(with_air_) * Lanes(trust / (with_body_.power() + kTiny));
   }
 
  private:
-  static constexpr Real kChance = 3;
-  static constexpr Real kTiny = Real(1e-9);
+  static constexpr float kChance = 3;
+  static constexpr float kTiny = 1e-9F;
 
-  Cell<Real> with_air_ = Cell<Real>::constant(0);
-  Cell<Real> with_body_ = Cell<Real>::constant(0);
-  Lanes<Real> variance_ = Lanes<Real>::Zero();
+  Cell with_air_ = Cell::constant(0);
+  Cell with_body_ = Cell::constant(0);
+  Lanes variance_ = Lanes::Zero();
 };
 
-}  // namespace sottovoce::joint
+}  // namespace sottovoce::offline

@@ -32,9 +32,7 @@ sottovoce_status process(sottovoce_denoiser* handle, const Sample* body, const S
 
 }  // namespace
 
-const char* sottovoce_describe(sottovoce_status status) {
-  return sottovoce::stream::describe(status);
-}
+const char* sottovoce_describe(sottovoce_status status) { return sottovoce::describe(status); }
 
 sottovoce_status sottovoce_size(const sottovoce_config* config, size_t* size) {
   if (config == nullptr || size == nullptr) return SOTTOVOCE_BAD_ARGUMENT;

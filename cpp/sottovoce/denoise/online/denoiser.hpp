@@ -44,15 +44,14 @@ class Denoiser {
   /// Builds a denoiser in `size(plan)` bytes of any alignment. It needs no destruction.
   static Denoiser* create(const Plan& plan, void* block) {
     const Memory parts = Denoiser(plan, {}).memory_;
-    const auto address = reinterpret_cast<std::uintptr_t>(block);
-    Arena whole(static_cast<std::byte*>(block) + (Arena::aligned(address) - address));
+    Arena whole = Arena::within(block);
     const auto cut = [&](const Arena& part) {
       return Arena(whole.take<std::byte>(static_cast<Index>(part.size())));
     };
     void* const place = whole.take<Denoiser>();
     auto* const denoiser = new (place)
         Denoiser(plan, {cut(parts.fixed), cut(parts.learned), cut(parts.heard), cut(parts.queued)});
-    denoiser->estimator_.prepare(plan.model);
+    denoiser->estimator_.prepare(plan.model.templates);
     denoiser->reset();
     return denoiser;
   }
@@ -120,13 +119,13 @@ class Denoiser {
   Denoiser(const Plan& plan, const Memory& memory)
       : layout_(plan.rate, kPresets[plan.preset]),
         memory_(memory),
-        estimator_(layout_, Templates::rank(plan.model), memory_),
+        estimator_(layout_, Templates::rank(plan.model.templates), memory_),
         queue_(memory_.queued.take<Queue>()),
         body_(memory_.queued.array(layout_.hop)),
         air_(memory_.queued.array(layout_.hop)),
         last_body_(memory_.queued.array(layout_.hop)),
         output_(memory_.queued.array(layout_.hop)),
-        fingerprint_(static_cast<std::uint32_t>(plan.model.rank) << 21U |
+        fingerprint_(static_cast<std::uint32_t>(plan.model.templates.rank) << 21U |
                      static_cast<std::uint32_t>(4 * plan.rate + plan.preset)) {}
 
   /// Gives out as many samples as just came in, and processes the hop if they completed it.

@@ -6,9 +6,6 @@
 
 namespace sottovoce::stream {
 
-inline constexpr int kMinRate = 4000;
-inline constexpr int kMaxRate = 384000;
-
 /// Memory by how long its contents last. All but `fixed` hold no pointers and start as zeros.
 struct Memory {
   Arena fixed;    ///< tables, and scratch within a hop

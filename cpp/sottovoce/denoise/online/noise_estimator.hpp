@@ -41,7 +41,7 @@ class NoiseEstimator {
         body_power_{memory.fixed.array(layout.bins), memory.fixed.array(layout.bins)},
         air_power_{memory.fixed.array(layout.bins), memory.fixed.array(layout.bins)} {}
 
-  void prepare(const SpeechModel& model) {
+  void prepare(const SpeechTemplates& model) {
     framing_.prepare();
     canceller_.prepare();
     Templates::write(model, layout_.bin_hz(), suppressor_.first_templates());

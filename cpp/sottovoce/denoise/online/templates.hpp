@@ -3,20 +3,21 @@
 
 #include <cmath>
 
+#include "sottovoce/core/arena.hpp"
 #include "sottovoce/denoise/model_reader.hpp"
 
 namespace sottovoce::stream {
 
 class Templates {
  public:
-  static Index rank(const SpeechModel& model) { return model.rank > 0 ? model.rank : kBands; }
+  static Index rank(const SpeechTemplates& model) { return model.rank > 0 ? model.rank : kBands; }
 
-  static void write(const SpeechModel& model, float bin_hz, MatrixView<float> out) {
+  static void write(const SpeechTemplates& model, float bin_hz, MatrixView<float> out) {
     for (Index k = 0; k < out.rows; ++k) {
       Array shape = row(out, k);
       for (Index bin = 0; bin < out.cols; ++bin) {
         const float hz = static_cast<float>(bin) * bin_hz;
-        shape[bin] = model.rank > 0 ? resampled(model, k, hz, bin_hz) : band(k, hz);
+        shape[bin] = model.rank > 0 ? model.resampled(k, hz, bin_hz) : band(k, hz);
       }
       // An empty bin could never be learned, and speech in it would be lost.
       shape = shape / std::max(shape.maxCoeff(), 1e-30F) + kLeast;
@@ -41,23 +42,6 @@ class Templates {
     const float distance = position - static_cast<float>(k);
     return (std::exp(-kSharpness * distance * distance) + kSkirt) /
            (1 + std::pow(hz / kCutoffHz, kRolloff));
-  }
-
-  /// The mean under a triangle one bin wide, of the coarser grid. The last bin's level is held.
-  static float resampled(const SpeechModel& model, Index k, float hz, float bin_hz) {
-    const float last = static_cast<float>(model.bins - 1);
-    const float centre = std::min(hz / model.bin_hz, last);
-    const float reach = std::max(bin_hz / model.bin_hz, 1.0F);
-    const Index end = std::min(static_cast<Index>(std::min(centre + reach, last)) + 1, model.bins);
-    float mean = 0;
-    float weights = 0;
-    for (auto bin = static_cast<Index>(std::max(centre - reach, 0.0F)); bin < end; ++bin) {
-      const float weight = 1 - std::abs(static_cast<float>(bin) - centre) / reach;
-      if (weight <= 0) continue;
-      weights += weight;
-      mean += weight / weights * (model.at(k, bin) - mean);
-    }
-    return mean;
   }
 };
 
