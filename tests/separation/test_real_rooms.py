@@ -111,7 +111,7 @@ def test_three_seconds_of_a_talker_in_four_minutes_are_found(rooms):
     assert snr(images[:, 0], outputs[:, 0]) > 20
 
 
-@pytest.mark.parametrize(("seconds", "ppm"), [(0.01, 0), (-0.5, 0), (0, 20), (0.3, -140)])
+@pytest.mark.parametrize(("seconds", "ppm"), [(0.01, 0), (-2, 0), (0, 20), (1.3, -500)])
 def test_microphones_on_clocks_of_their_own(pair, seconds, ppm):
     """It is scored where both microphones were recording."""
     mixture, images, _ = pair
@@ -133,7 +133,7 @@ def test_a_file_for_each_microphone(pair, cli):
     mixture, images, outputs = pair
     left, right = mixture.T / (2 * abs(mixture).max())
     audio.write("left.wav", left, RATE)
-    audio.write("right.flac", audio.resample(np.pad(right, RATE // 2), RATE, 44_104), 44_100)
+    audio.write("right.flac", audio.resample(np.pad(right, RATE), RATE, 44_104), 44_100)
     cli("separate", "left.wav", "right.flac", "-o", "talkers.wav")
     talkers, rate = audio.read("talkers.wav")
     assert (talkers.shape, rate) == (images.shape, RATE)
