@@ -17,7 +17,7 @@ from sottovoce.io import audio
 
 def test_the_demo_prints_what_its_files_measure(cli):
     report = cli("demo").stdout
-    before, after = map(float, re.findall(r"(-?[\d.]+) dB", report))
+    before, after, *aloud = map(float, re.findall(r"(-?[\d.]+) dB", report))
     noisy, cleaned, original = (
         soundfile.read(f"sottovoce-demo/{name}.wav")[0] for name in ("noisy", "cleaned", "original")
     )
@@ -25,6 +25,13 @@ def test_the_demo_prints_what_its_files_measure(cli):
     assert before == pytest.approx(snr(original, noisy[:, 0]), abs=0.1)
     assert after == pytest.approx(snr(original, cleaned), abs=0.1)
     assert after > before + 10
+    noisy, enhanced, original = (
+        soundfile.read(f"sottovoce-demo/aloud-{name}.wav")[0]
+        for name in ("noisy", "enhanced", "original")
+    )
+    assert aloud == pytest.approx([snr(original, noisy[:, 1]), snr(original, enhanced)], abs=0.1)
+    assert snr(sv.enhance(*noisy.T, 16000), enhanced) > 25
+    assert Path("sottovoce-demo/aloud-spectrograms.png").exists()
     assert "sottovoce-demo-2" in cli("demo").stdout
     assert "exists already" in cli("demo", "-o", "sottovoce-demo", status=1).stderr
 

@@ -149,3 +149,91 @@ def test_mix_command_replaces_nothing_unasked_and_never_an_input(cli, sources):
     assert (
         "is an input" in cli("mix", "out/hum+0-clean/clean.flac", *arguments, "-f", status=1).stderr
     )
+
+
+def parts(scene):
+    """The speech and the noise of a written scene, each as (samples, 2)."""
+    voice = np.c_[soundfile.read(scene.clean)[0], soundfile.read(scene.clean_air)[0]]
+    return voice, soundfile.read(scene.noisy)[0] - voice
+
+
+def test_mix_keeps_the_clean_air_channel(rng):
+    speech, noise = rng.normal(size=(2, 1000, 2))
+    mixture = ev.mix(speech, noise, 5, air_snr=-7)
+    assert ev.snr(mixture.clean_air, mixture.noisy[:, 1]) == pytest.approx(-7)
+    assert ev.mix(speech[:, 0], noise, 5).clean_air is None
+
+
+def test_mixing_again_leaves_no_stale_air_channel(cli, sources):
+    cli("mix", "speech", "--noise", "hum.wav", "-o", "out", "--leak", -10)
+    assert ev.read_scenes("out")[0].clean_air
+    cli("mix", "speech", "--noise", "hum.wav", "-o", "out", "--force")
+    assert ev.read_scenes("out")[0].clean_air is None
+
+
+@pytest.mark.parametrize(
+    ("options", "leak", "voiced"),
+    [([], -10, True), (["--murmur"], -30, False), (["--leak", 0], 0, True)],
+)
+def test_a_sensor_makes_both_channels_from_speech_in_the_air(cli, sources, options, leak, voiced):
+    soundfile.write("tone.wav", scipy.signal.sawtooth(np.arange(48000) * np.pi / 150) / 2, 48000)
+    cli("mix", "tone.wav", "--noise", "hum.wav", "--sensor", "throat", *options, "-o", "out")
+    voice, noise = parts(*ev.read_scenes("out"))
+    assert voice.shape == (RATE, 2)
+    assert list(map(decibels, voice.T, noise.T)) == pytest.approx([0, leak], abs=0.01)
+    assert ev.si_sdr(*voice.T) < 10
+    assert (np.corrcoef(voice[100:, 0], voice[:-100, 0])[0, 1] > 0.7) == voiced
+
+
+@pytest.mark.parametrize("rate", [8000, 44100])
+@pytest.mark.parametrize(
+    ("name", "channel"), [("steps", 0), ("rub", 0), ("air-rub", 1), ("wind", 1)]
+)
+def test_a_disturbance_reaches_one_channel_at_the_snr(tmp_path, rng, rate, name, channel):
+    soundfile.write(tmp_path / "a.wav", rng.normal(0, [0.1, 0.02], (rate + 1, 2)), rate)
+    (scene,) = ev.mix_corpus(
+        tmp_path / "a.wav", [], [7], tmp_path / "out", disturbances=name
+    ).scenes
+    voice, noise = parts(scene)
+    assert decibels(voice[:, channel], noise[:, channel]) == pytest.approx(7, abs=0.01)
+    assert not noise[:, 1 - channel].any()
+
+
+def test_disturbances_add_to_the_noise_and_follow_the_seed(cli, sources):
+    arguments = ["mix", "speech/a.wav", "--noise", "hum.wav", "--sensor", "in-ear", "--leak", 0]
+    for output, seed in [("one", 0), ("two", 0), ("other", 1)]:
+        cli(
+            *arguments,
+            "--disturbance",
+            "chewing",
+            "--disturbance",
+            "wind",
+            "--seed",
+            seed,
+            "-o",
+            output,
+        )
+    (one,), (two,), (other,) = map(ev.read_scenes, ["one", "two", "other"])
+    assert one.noisy.read_bytes() == two.noisy.read_bytes() != other.noisy.read_bytes()
+    voice, noise = parts(one)
+    assert list(map(decibels, voice.T, noise.T)) == pytest.approx([-3, -3], abs=0.2)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--noise hum.wav --murmur", "needs a --sensor"),
+        ("--noise hum.wav --disturbance wind", "air channel has no speech"),
+        ("--disturbance steps", "needs two channels"),
+        ("--disturbance steps --sensor nam --leak 0", "need a --noise"),
+    ],
+)
+def test_a_simulation_that_lacks_something_names_it(cli, sources, options, message):
+    assert message in cli("mix", "speech", *options.split(), "-o", "out", status=1).stderr
+
+
+@pytest.mark.parametrize("samples", [np.zeros(RATE), [0.5]])
+def test_a_sensor_needs_speech_to_work_on(cli, sources, samples):
+    soundfile.write("none.wav", samples, RATE)
+    arguments = "mix", "none.wav", "--noise", "hum.wav", "--sensor", "nam", "--murmur", "-o", "out"
+    assert "none.wav is silent or under 0.1 s" in cli(*arguments, status=1).stderr

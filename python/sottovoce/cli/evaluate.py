@@ -12,8 +12,9 @@ import click
 from sottovoce.cli._shared import EXISTING_FILE, EXISTING_PATH, NEW_PATH
 from sottovoce.evaluation import SCORES, evaluate, pair_folders, read_scenes
 from sottovoce.evaluation.built_in import BUILT_IN
-from sottovoce.evaluation.methods import UNPROCESSED, MethodLike, name_of
+from sottovoce.evaluation.methods import MethodLike, name_of
 from sottovoce.evaluation.reports.tables import printable
+from sottovoce.evaluation.results import UNPROCESSED
 from sottovoce.evaluation.run import DEFAULT_SCORES
 
 MOST_FAILURES_SHOWN = 20
@@ -54,6 +55,12 @@ MOST_FAILURES_SHOWN = 20
     show_default=True,
     help="The method that paired differences are taken against.",
 )
+@click.option(
+    "--against-air",
+    multiple=True,
+    metavar="NAME",
+    help="Score this method against the clean air channel, as enhance is. Repeatable.",
+)
 @click.option("--model", type=EXISTING_FILE, help="One speech model for all scenes.")
 @click.option(
     "--leave-one-out", is_flag=True, help="Train each scene's model on the other sentences."
@@ -88,19 +95,24 @@ def command(
     """Run methods on a corpus, score them, and write tables and a page to listen to.
 
     SCENES is a scene list, such as `mix` writes, or a folder of noisy files.
+    With no clean files there are no scores.
 
     \b
     sottovoce evaluate scenes.tsv -m auto -m ntf -o report/
     sottovoce evaluate noisy/ --clean clean/ -m auto -m theirs=outputs/ -s stoi
+    sottovoce evaluate recordings/ -m auto -m enhance -o listen/
     """
     if leave_one_out + no_training + bool(options["model"]) > 1:
         raise click.UsageError("Choose one of --model, --leave-one-out and --no-training.")
-    if not clean and (air or (scenes.is_dir() and not (scenes / "scenes.tsv").exists())):
-        raise click.UsageError("Give a scene list, or the folder of clean files with --clean.")
+    paired = clean or (scenes.is_dir() and not (scenes / "scenes.tsv").exists())
+    if air and not paired:
+        raise click.UsageError("--air goes with a folder of noisy files, and not a scene list.")
+    if paired and not (clean or output):
+        raise click.UsageError("Give the clean files with --clean, or -o for a page to listen to.")
     named = dict(map(_method, methods))
     if len(named) < len(set(methods)):
         raise click.UsageError("Two methods have the same name. Name each, as in -m mine=outputs/")
-    listed = pair_folders(scenes, clean, air) if clean else read_scenes(scenes)
+    listed = pair_folders(scenes, clean, air) if paired else read_scenes(scenes)
     training = "leave-one-out" if leave_one_out else "none" if no_training else "listed"
     results = evaluate(listed, named, output, training=training, **options)
 

@@ -6,6 +6,8 @@ import click
 
 from sottovoce.cli._shared import EXISTING_FILE, EXISTING_PATH, NEW_PATH, force_option
 from sottovoce.evaluation import convolve_corpus, mix_corpus
+from sottovoce.simulation.recipes import DISTURBANCES
+from sottovoce.simulation.wearer import SENSORS
 
 
 @click.command("mix")
@@ -38,6 +40,20 @@ from sottovoce.evaluation import convolve_corpus, mix_corpus
     help="The air channel's SNR less the body's: about -30 for a murmur, -10 for a voice.",
 )
 @click.option(
+    "--sensor",
+    type=click.Choice(list(SENSORS)),
+    help="The speech was recorded in the air: simulate both channels of such a device, at 16 kHz.",
+)
+@click.option("--murmur", is_flag=True, help="With --sensor: the wearer murmurs the words.")
+@click.option(
+    "--disturbance",
+    "disturbances",
+    multiple=True,
+    type=click.Choice(list(DISTURBANCES)),
+    metavar="NAME",
+    help=f"Add a sound to one channel, at the SNR: {', '.join(DISTURBANCES)}. Repeat for more.",
+)
+@click.option(
     "--training", type=EXISTING_PATH, help="The speaker's other recordings, to name in the list."
 )
 @click.option(
@@ -59,6 +75,9 @@ def command(
     snrs: tuple[float, ...],
     simulate_body: bool,
     leak: float | None,
+    sensor: str | None,
+    murmur: bool,
+    disturbances: tuple[str, ...],
     training: Path | None,
     responses: tuple[Path, ...],
     sensor_snr: float | None,
@@ -69,15 +88,17 @@ def command(
 
     \b
     sottovoce mix quiet/ --noise street.wav --snr 0 --snr 10 -o scenes/
+    sottovoce mix read/ --sensor throat --disturbance steps -o scenes/
     sottovoce mix ann/ bob/ --response left.wav --response right.wav -o scenes/
     """
-    if responses and (noises or snrs or simulate_body or training or leak is not None):
+    simulated = sensor or murmur or disturbances or simulate_body
+    if responses and (noises or snrs or simulated or training or leak is not None):
         raise click.UsageError("--response goes with none of the noise options but --sensor-snr.")
     if responses:
         corpus = convolve_corpus(
             speech, responses, output, sensor_snr=sensor_snr, seed=seed, force=force
         )
-    elif noises:
+    elif noises or disturbances:
         corpus = mix_corpus(
             speech,
             noises,
@@ -86,12 +107,15 @@ def command(
             simulate_body=simulate_body,
             leak=leak,
             sensor_snr=sensor_snr,
+            sensor=sensor,
+            murmur=murmur,
+            disturbances=disturbances,
             training=training,
             seed=seed,
             force=force,
         )
     else:
-        raise click.UsageError("Give a --noise, or a --response for each talker.")
+        raise click.UsageError("Give a --noise, a --disturbance, or a --response for each talker.")
     click.echo(f"Scenes written: {len(corpus.scenes):,}. Their list is {output / 'scenes.tsv'}")
     for name, reason in corpus.failures.items():
         click.echo(f"{name}: {reason}", err=True)

@@ -12,12 +12,13 @@ from sottovoce.evaluation.scenes import Scene
 def denoise(
     body: Floats, air: Floats | None, rate: int, method: str, model: sv.SpeechModel | None = None
 ) -> Floats:
-    if air is None:
-        raise ValueError(
-            "The recording has one channel. Give the air microphone's recordings with --air, "
-            "or use two-channel files."
-        )
-    return sv.denoise(body, air, rate, model=model, method=method)
+    return sv.denoise(body, _required(air), rate, model=model, method=method)
+
+
+def enhance(
+    body: Floats, air: Floats | None, rate: int, model: sv.SpeechModel | None = None
+) -> Floats:
+    return sv.enhance(body, _required(air), rate, model)
 
 
 def separate(mixture: Floats, rate: int, scene: Scene, method: str) -> Floats:
@@ -31,9 +32,21 @@ def extract(mixture: Floats, rate: int, scene: Scene) -> Floats:
     return sv.extract(mixture, rate, sv.read_lips(scene.lips), sv.LipModel.load(scene.lip_model))
 
 
+def _required(air: Floats | None) -> Floats:
+    if air is None:
+        raise ValueError(
+            "The recording has one channel. Give the air microphone's recordings with --air, "
+            "or use two-channel files."
+        )
+    return air
+
+
+#: These aim at the clean air channel.
+ENHANCERS: dict[str, Callable[..., Floats]] = {"enhance": enhance}
 BUILT_IN: dict[str, Callable[..., Floats]] = {
     **{name: partial(denoise, method=name) for name in DENOISERS},
     "semi-bss": partial(denoise, method="semi-bss", model=None),  # so that none is trained for it
+    **ENHANCERS,
     "separate": partial(separate, method="auto"),
     **{name: partial(separate, method=name) for name in ("ica", "auxiva", "ilrma")},
     "extract": extract,

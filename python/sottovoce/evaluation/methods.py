@@ -10,13 +10,13 @@ from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike
 
-from sottovoce.checks import AnyPath
+from sottovoce.checks import AnyPath, Floats
 from sottovoce.evaluation.built_in import BUILT_IN
 from sottovoce.evaluation.fingerprint import function_digest
 from sottovoce.evaluation.recording import Recording
+from sottovoce.evaluation.results import INPUTS
 from sottovoce.evaluation.scenes import AudioFolder, Scene
 
-UNPROCESSED = "unprocessed"
 Function: TypeAlias = Callable[..., ArrayLike]
 MethodLike: TypeAlias = AnyPath | Function
 Methods: TypeAlias = MethodLike | Iterable[MethodLike] | Mapping[str, MethodLike]
@@ -42,10 +42,15 @@ class Method:
         takes_mixture = next(iter(parameters), "") == "mixture"
         return cls(function, function_digest(function), takes_mixture, frozenset(extras))
 
-    def bind(self, recording: Recording, scene: Scene, **extras: Any) -> Callable[[], ArrayLike]:
+    def bind(
+        self, recording: Recording, scene: Scene, clean: Floats | None, **extras: Any
+    ) -> Callable[[], ArrayLike]:
         """The call to make. It gets copies, so a method that works in place spoils no other."""
-        clean = recording.clean[:, 0] if scene.sources == 1 else recording.clean
-        extras |= {"scene": scene, "clean": clean.copy() if "clean" in self.extras else None}
+        extras["scene"] = scene
+        if "clean" in self.extras:
+            if clean is None:
+                raise ValueError("The method asks for `clean`, and the scene has no clean file.")
+            extras["clean"] = (clean[:, 0] if scene.sources == 1 else clean).copy()
         keywords = {name: extras[name] for name in self.extras}
         if self.takes_mixture:
             return partial(self.function, recording.noisy.copy(), recording.rate, **keywords)
@@ -73,9 +78,9 @@ def resolve(methods: Methods) -> dict[str, Method | AudioFolder]:
     named = methods.items() if isinstance(methods, Mapping) else [(name_of(m), m) for m in methods]
     resolved: dict[str, Method | AudioFolder] = {}
     for name, method in named:
-        if isinstance(method, str) and method == name == UNPROCESSED:
+        if isinstance(method, str) and method == name and name in INPUTS:
             continue
-        if name in resolved or name == UNPROCESSED:
+        if name in resolved or name in INPUTS:
             raise ValueError(f"Two methods are called {name!r}. Give each a name of its own.")
         if callable(method):
             resolved[name] = Method.of(method)

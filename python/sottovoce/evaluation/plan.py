@@ -27,6 +27,7 @@ from sottovoce.evaluation.workspace import Workspace
 class Plan:
     scenes: list[Scene]
     methods: dict[str, Method | AudioFolder | None]  #: None is the unprocessed input
+    in_air: tuple[str, ...]  #: the methods that aim at the air channel
     scores: tuple[str, ...]
     baseline: str
     model: SpeechModel | None
@@ -36,7 +37,7 @@ class Plan:
     workspace: Workspace | None
 
     def __post_init__(self) -> None:
-        if not self.scenes or not self.scores:
+        if not self.scenes or (not self.scores and any(scene.clean for scene in self.scenes)):
             raise ValueError("Give at least one scene and one score.")
         name, count = Counter(scene.name for scene in self.scenes).most_common(1)[0]
         if count > 1:
@@ -75,6 +76,7 @@ class Plan:
                     method if isinstance(method, Method) else None,
                     self.audio_of(scene, name),
                     store.earlier(scene.name, name) if store else None,
+                    name in self.in_air,
                 )
                 for name, method in self.methods.items()
             }
@@ -91,6 +93,7 @@ class Plan:
             "scenes": len(self.scenes),
             "scores": list(self.scores),
             "baseline": self.baseline,
+            "against_air": list(self.in_air),
             "training": self.training if self.model is None else None,
             "model": self.model and digest(self.model.to_file().to_bytes()),
             "channels": self.channels and list(map(int, self.channels)),
@@ -112,4 +115,4 @@ class Plan:
     def _inputs(self) -> Iterator[Path]:
         yield from (m.folder for m in self.methods.values() if isinstance(m, AudioFolder))
         for scene in self.scenes:
-            yield from filter(None, (scene.noisy, scene.clean, scene.air, scene.training))
+            yield from filter(None, (*scene.recordings, scene.training))

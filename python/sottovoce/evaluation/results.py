@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sottovoce.evaluation.intervals import Estimate, estimate
-from sottovoce.evaluation.reports.tables import Table, as_text, number
+from sottovoce.evaluation.reports.tables import LEGEND, Table, as_text, number
 from sottovoce.evaluation.scenes import Scene
 from sottovoce.evaluation.scores import SCORES
 
+INPUTS = UNPROCESSED, UNPROCESSED_AIR = "unprocessed", "unprocessed air"
 Conditions = str | Sequence[str] | None
 
 
@@ -48,6 +49,7 @@ class Results:
     settings: dict[str, Any]  #: the version, settings and seed of the run
     failures: list[Failure] = field(default_factory=list)
     reused: int = 0  #: how many results came from an earlier run
+    in_air: tuple[str, ...] = ()  #: the methods that are scored against the clean air channel
 
     def __post_init__(self) -> None:
         #: (scenes, methods, scores), with NaN for a missing score
@@ -87,6 +89,17 @@ class Results:
         first, second = (self.per_scene(name, score, condition) for name in (method, other))
         return estimate(first - second)
 
+    def baseline_of(self, method: str) -> str:
+        """`baseline`, or the method's own input if the two aim at different channels."""
+        in_air = method in self.in_air
+        return self.baseline if in_air == (self.baseline in self.in_air) else INPUTS[in_air]
+
+    def legend(self) -> str:
+        if not self.scores:
+            return "There are no clean recordings, so there are no scores."
+        air = f" Scored against the clean air channel: {', '.join(self.in_air)}."
+        return LEGEND + air * bool(self.in_air)
+
     def speed(self, method: str, condition: Conditions = None) -> float:
         """Seconds of audio done in a second of the method's run time."""
         rows = self.rows(condition)
@@ -120,9 +133,9 @@ class Results:
         return Table(SCORES[score].title, rows)
 
     def table_of_gains(self, score: str) -> Table:
-        rivals = [method for method in self.methods if method != self.baseline]
+        rivals = [method for method in self.methods if method != self.baseline_of(method)]
         rows = [[name, *(self._gain(m, score, c) for m in rivals)] for name, c in self.groups()]
-        title = f"{SCORES[score].title}: gain over {self.baseline}"
+        title = f"{SCORES[score].title}: gain over {self._baselines()}"
         return Table(title, [["Condition", *rivals], *rows])
 
     def overview(self) -> Table:
@@ -130,14 +143,19 @@ class Results:
         for method in self.methods:
             gains, speed = (self._gain(method, score) for score in self.scores), self.speed(method)
             rows.append([method, *gains, number(speed, 0 if speed >= 10 else 2)])
-        return Table(f"Gain over {self.baseline}, on all files", rows)
+        title = f"Gain over {self._baselines()}" if self.scores else "Speed"
+        return Table(f"{title}, on all files", rows)
+
+    def _baselines(self) -> str:
+        return " or ".join(dict.fromkeys(map(self.baseline_of, self.methods)))
 
     def _gain(self, method: str, score: str, condition: Conditions = None) -> str:
-        gain = self.difference(method, self.baseline, score, condition)
-        return "baseline" if method == self.baseline else _cell(gain, score, sign="+")
+        baseline = self.baseline_of(method)
+        gain = self.difference(method, baseline, score, condition)
+        return "baseline" if method == baseline else _cell(gain, score, sign="+")
 
     def __repr__(self) -> str:
-        return as_text(self.tables())
+        return as_text(self.tables(), self.legend())
 
 
 def _cell(value: Estimate, score: str, sign: str = "") -> str:

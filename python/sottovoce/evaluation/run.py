@@ -8,10 +8,11 @@ from contextlib import ExitStack
 from sottovoce import checks, parallel
 from sottovoce.checks import AnyPath
 from sottovoce.denoising.speech_model import SpeechModel
-from sottovoce.evaluation.methods import UNPROCESSED, Methods, resolve
+from sottovoce.evaluation.built_in import ENHANCERS
+from sottovoce.evaluation.methods import Methods, resolve
 from sottovoce.evaluation.plan import Plan
 from sottovoce.evaluation.reports.folder import write_reports
-from sottovoce.evaluation.results import Outcome, Results
+from sottovoce.evaluation.results import UNPROCESSED, UNPROCESSED_AIR, Outcome, Results
 from sottovoce.evaluation.scenes import Scene, read_scenes
 from sottovoce.evaluation.trial import Trial
 from sottovoce.evaluation.workspace import Workspace
@@ -30,6 +31,7 @@ def evaluate(
     *,
     scores: str | Sequence[str] = DEFAULT_SCORES,
     baseline: str = UNPROCESSED,
+    against_air: str | Iterable[str] = (),
     model: SpeechModel | AnyPath | None = None,
     training: str = "listed",
     channels: Sequence[int] | None = None,
@@ -50,8 +52,9 @@ def evaluate(
         output: A folder for the cleaned audio and the reports. A run into the same folder reuses
             each result whose inputs, code and settings are unchanged, unless `resume` is off.
             A function of the caller's is run again, unless it has a `version` attribute.
-        scores: Names from `SCORES`.
+        scores: Names from `SCORES`. There are none if no scene has a clean file.
         baseline: The method that the reports' paired differences are taken against.
+        against_air: Names of methods to score against the clean air channel, as "enhance" is.
         model: One speech model for all scenes, in place of any training.
         training: "listed" trains on each scene's training folder, if it has one; "leave-one-out"
             on the other sentences; "none" on nothing.
@@ -67,10 +70,19 @@ def evaluate(
     jobs = parallel.cores() if jobs is None else checks.whole(jobs, "jobs", 1, checks.MAX_THREADS)
     listed = read_scenes(scenes) if isinstance(scenes, str | os.PathLike) else scenes
     workspace = None if output is None else Workspace(output, force=force)
+    listed, named = [scene.absolute() for scene in listed], resolve(methods)
+    asked = [against_air] if isinstance(against_air, str) else list(against_air)
+    for name in asked:
+        checks.one_of(name, "A method to score against the air channel", named)
+    ours = ENHANCERS.values()
+    in_air = [n for n, m in named.items() if n in asked or getattr(m, "function", None) in ours]
+    inputs = [UNPROCESSED, UNPROCESSED_AIR] if in_air else [UNPROCESSED]
+    scores = [scores] if isinstance(scores, str) else scores
     plan = Plan(
-        [scene.absolute() for scene in listed],
-        {UNPROCESSED: None, **resolve(methods)},
-        tuple(dict.fromkeys([scores] if isinstance(scores, str) else scores)),
+        listed,
+        {**dict.fromkeys(inputs), **named},
+        (*inputs[1:], *in_air),
+        tuple(dict.fromkeys(scores)) if any(scene.clean for scene in listed) else (),
         baseline,
         SpeechModel.load(model) if isinstance(model, str | os.PathLike) else model,
         training,
@@ -79,6 +91,7 @@ def evaluate(
         workspace,
     )
     results = Results(plan.scenes, tuple(plan.methods), plan.scores, baseline, plan.settings())
+    results.in_air = plan.in_air
     rows = {scene.name: row for row, scene in enumerate(plan.scenes)}
 
     with ExitStack() as stack:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -22,7 +22,7 @@ class Scene:
 
     name: str
     noisy: Path  #: body and air channels, or a mixture's microphones
-    clean: Path
+    clean: Path | None = None  #: without it there are no scores
     air: Path | None = None  #: the air channel, if it is in a file of its own
     condition: str = ""  #: scenes with the same one are summarised together
     training: Path | None = None  #: a folder of the speaker's clean recordings, or a model file
@@ -30,6 +30,11 @@ class Scene:
     sources: int = 1  #: how many of the clean file's channels are to be recovered
     lips: Path | None = None  #: the talker's lip track or video, for "extract"
     lip_model: Path | None = None
+    clean_air: Path | None = None  #: the clean air channel, if it is not in the clean file
+
+    @property
+    def recordings(self) -> list[Path]:
+        return [path for path in (self.noisy, self.clean, self.air, self.clean_air) if path]
 
     def absolute(self) -> "Scene":
         """For workers that run in another folder."""
@@ -73,30 +78,40 @@ def read_scenes(path: AnyPath) -> list[Scene]:
             int(sources[1]),
             beside(cells.get("lips", "")),
             beside(cells.get("lip_model", "")),
+            found.paths.get("clean_air"),
         )
 
     scenes = [scene(row) for row in read_table(table, required=["scene"])]
     if not scenes:
         raise ValueError(f"{table} lists no scenes. Add a row for each scene's folder.")
-    return scenes
+    # Where some scenes have a clean file, a missing one is a fault to report.
+    return scenes if _any_clean(scenes) else [replace(scene, clean=None) for scene in scenes]
 
 
 def pair_folders(
-    noisy: AnyPath, clean: AnyPath, air: AnyPath | None = None, *, training: AnyPath | None = None
+    noisy: AnyPath,
+    clean: AnyPath | None = None,
+    air: AnyPath | None = None,
+    *,
+    training: AnyPath | None = None,
 ) -> list[Scene]:
     """A scene for each file under `noisy`, with its namesakes under `clean` and `air`.
 
     A file's sub-folder is its condition. See `AudioFolder.path_of` for how names are matched.
     """
-    answers, references = AudioFolder(clean), AudioFolder(air) if air else None
+    answers, references = (AudioFolder(path) if path else None for path in (clean, air))
     folder, scenes = Path(training) if training else None, []
     for name, path in AudioFolder(noisy).paths.items():
         heard = references.path_of(name) if references else None
-        answer, condition = answers.path_of(name, loosely=True), name.rpartition("/")[0]
-        scenes.append(Scene(name, path, answer, heard, condition, folder))
-    if not any(scene.clean.exists() for scene in scenes):
+        answer = answers.path_of(name, loosely=True) if answers else None
+        scenes.append(Scene(name, path, answer, heard, name.rpartition("/")[0], folder))
+    if clean and not _any_clean(scenes):
         raise ValueError(f"No audio file under {noisy} has a namesake under {clean}.")
     return scenes
+
+
+def _any_clean(scenes: list[Scene]) -> bool:
+    return any(scene.clean and scene.clean.exists() for scene in scenes)
 
 
 class AudioFolder:

@@ -78,7 +78,8 @@ def leave_one_out(scenes: Sequence[Scene]) -> Iterator[tuple[Path, ...]]:
         if folder:
             takes = [(path, path.stem) for path in audio.find([folder])]
         else:
-            takes = [(s.clean, s.sentence) for s in scenes if s.sources == 1 and not s.training]
+            single = (s for s in scenes if s.sources == 1 and not s.training)
+            takes = [(s.clean, s.sentence) for s in single if s.clean]
         files: list[Path] = []
         places: dict[object, int] = {}
         for path, sentence in takes:
@@ -102,12 +103,14 @@ def leave_one_out(scenes: Sequence[Scene]) -> Iterator[tuple[Path, ...]]:
         yield chosen
 
 
-def _identifier() -> Callable[[Path], object]:
+def _identifier() -> Callable[[Path | None], object]:
     """A function that gives files the same key if they differ only in level and rounding."""
     sketches: dict[int, list[Floats]] = {}
 
     @cache
-    def identify(path: Path) -> object:
+    def identify(path: Path | None) -> object:
+        if path is None:
+            return None
         try:
             samples = np.atleast_2d(audio.read(path)[0].T)[0]
         except (ValueError, OSError):

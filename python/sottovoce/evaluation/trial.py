@@ -30,6 +30,7 @@ class Entry:
     method: Method | None
     audio: Path | None
     earlier: Outcome | None
+    in_air: bool  #: it aims at the air channel
 
 
 @dataclass
@@ -46,8 +47,7 @@ class Trial:
 
     def run(self) -> dict[str, Outcome]:
         """Each method's outcome: the earlier one if it still stands. A failure spoils no other."""
-        paths = self.scene.noisy, self.scene.clean, self.scene.air
-        contents = cache(lambda: [file_digest(path) for path in paths if path])
+        contents = cache(lambda: [file_digest(path) for path in self.scene.recordings])
         read = cache(lambda: Recording.read(self.scene, self.channels))
         outcomes = {}
         for name, entry in self.entries.items():
@@ -60,22 +60,22 @@ class Trial:
 
     def _outcome(self, entry: Entry, key: str | None, recording: Recording) -> Outcome:
         rate, length = recording.rate, len(recording.noisy)
-        seconds, written = math.nan, None
+        seconds, written, clean = math.nan, None, recording.reference(entry.in_air)
         if entry.method:
-            output, seconds = self._run(entry.method, recording)
+            output, seconds = self._run(entry.method, recording, clean)
         elif entry.audio:
             output = fitted(audio.read_at(entry.audio, rate), length, rate, str(entry.audio))
         else:
-            output = recording.noisy[:, :1]
-        output = _in_order_of(recording.clean, output)
+            output = recording.unprocessed(entry.in_air)
+        output = output if clean is None else _in_order_of(clean, output)
         if entry.method and entry.audio:
             audio.write(entry.audio, output, rate, recording.subtype)
             written = file_digest(entry.audio)
-        return Outcome(key, self._score(recording, output), length / rate, seconds, written)
+        return Outcome(key, self._score(clean, output, rate), length / rate, seconds, written)
 
     def _key(self, entry: Entry, contents: list[str]) -> str | None:
         scene, method = self.scene, entry.method
-        inputs = contents, scene.sources, self.channels, self.code
+        inputs = contents, entry.in_air, scene.sources, self.channels, self.code
         if method is None:
             return digest(inputs, entry.audio and file_digest(entry.audio))
         extras: dict[str, object] = {"seed": self.seed, "model": self.speech_fingerprint}
@@ -91,23 +91,27 @@ class Trial:
         intact = not path or (path.exists() and file_digest(path) == earlier.written)
         return replace(earlier, reused=True) if intact else None
 
-    def _run(self, method: Method, recording: Recording) -> tuple[Floats, float]:
+    def _run(
+        self, method: Method, recording: Recording, clean: Floats | None
+    ) -> tuple[Floats, float]:
         model = self.speech if "model" in method.extras else None
         if isinstance(model, Training):
             model = model.model(str(self.speech_fingerprint), self.models)
-        call = method.bind(recording, self.scene, model=model, seed=self.seed)
+        call = method.bind(recording, self.scene, clean, model=model, seed=self.seed)
         start = time.perf_counter()
         output = call()
         seconds = time.perf_counter() - start
         samples = checks.audio(output, "The output")
         return fitted(samples, len(recording.noisy), recording.rate, "The output"), seconds
 
-    def _score(self, recording: Recording, output: Floats) -> dict[str, float]:
+    def _score(self, clean: Floats | None, output: Floats, rate: int) -> dict[str, float]:
         """Each score's mean over the sources. A lone output is scored against every one."""
-        sources = np.ascontiguousarray(recording.clean.T)
+        if clean is None:
+            return dict.fromkeys(self.scores, math.nan)
+        sources = np.ascontiguousarray(clean.T)
         pairs = list(zip(sources, itertools.cycle(np.ascontiguousarray(output.T))))
         return {
-            name: sum(SCORES[name].compute(s, y, recording.rate) for s, y in pairs) / len(pairs)
+            name: sum(SCORES[name].compute(s, y, rate) for s, y in pairs) / len(pairs)
             for name in self.scores
         }
 

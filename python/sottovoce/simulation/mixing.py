@@ -11,11 +11,24 @@ from sottovoce.checks import Floats
 from sottovoce.simulation.acoustics import convolve, doubles
 
 
-class Mixture(NamedTuple):
-    """What the microphones hear, `(samples, channels)`, and what a method should recover."""
-
+class _Pair(NamedTuple):
     noisy: Floats
     clean: Floats
+
+
+class Mixture(_Pair):
+    """What the microphones hear, `(samples, channels)`, and what a method should recover.
+
+    It unpacks as `noisy, clean`.
+    """
+
+    clean_air: Floats | None = None  #: the speech in the air channel, if there is any
+
+    @classmethod
+    def of(cls, noisy: Floats, body: Floats, air: Floats | None) -> "Mixture":
+        mixture = cls(noisy, body.copy())
+        mixture.clean_air = air.copy() if air is not None and air.any() else None
+        return mixture
 
 
 def mix(
@@ -57,7 +70,31 @@ def mix(
         air = air if voice.shape[1] == 2 else np.diff(body, prepend=0)
         air = air * _gain(air, noise[:, 1], air_snr, "speech in the air channel")
     noisy = np.stack([body, air], axis=1) + noise
-    return Mixture(_add_white_noise(noisy, sensor_snr, random), body.copy())
+    return Mixture.of(_add_white_noise(noisy, sensor_snr, random), body, air)
+
+
+def in_quiet(speech: Floats, *, sensor_snr: float | None = None, seed: int = 0) -> Mixture:
+    """`mix` with no noise from outside."""
+    if speech.shape[1:] != (2,):
+        raise ValueError(
+            "Without --noise the speech needs two channels, body and air, or else a --sensor."
+        )
+    voice = doubles(speech, "speech")
+    return Mixture.of(_add_white_noise(voice, sensor_snr, np.random.default_rng(seed)), *voice.T)
+
+
+def disturbed(mixture: Mixture, sound: Floats, channel: int, snr: float) -> Mixture:
+    """With a mono `sound` in one channel, `snr` dB below the speech there."""
+    voice = mixture.clean_air if channel else mixture.clean
+    if voice is None:
+        raise ValueError(
+            "The air channel has no speech to set a disturbance's level by. "
+            "Use two-channel speech, --leak or --sensor."
+        )
+    _require_sound(voice, "speech")
+    noisy = mixture.noisy.copy()
+    noisy[:, channel] += sound * _gain(sound, voice, -snr, "disturbance")
+    return Mixture.of(noisy, mixture.clean, mixture.clean_air)
 
 
 def mix_sources(

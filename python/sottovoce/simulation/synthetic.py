@@ -1,10 +1,12 @@
-"""A murmur in a noisy room, made from random numbers, for when there is no recording at hand."""
+"""Noisy scenes, made from random numbers, for when there is no recording at hand."""
 
 import numpy as np
 
 from sottovoce.checks import Floats
+from sottovoce.simulation import surroundings, talker, wearer
 from sottovoce.simulation.acoustics import convolve, through_body
 from sottovoce.simulation.mixing import Mixture, mix
+from sottovoce.simulation.take import Take
 from sottovoce.stft import frame_sizes, istft, stft
 
 RATE = 16_000
@@ -32,6 +34,16 @@ def scene(seconds: float = 8, snr: float = 0, seed: int = 0) -> Mixture:
     tails[0] = 1
     noise = through_body(convolve(room, tails), RATE, seed=seed)
     return mix(murmur(seconds, seed), noise, snr, air_snr=snr - 30, sensor_snr=45, seed=seed)
+
+
+def conversation(seconds: float = 6, seed: int = 0) -> Mixture:
+    """A voice aloud, and a second talker who is as loud in the air channel, at `RATE`."""
+    random, length = np.random.default_rng([seed, 2]), round(seconds * RATE)
+    voice = wearer.aloud(talker.speech(random, length), wearer.SENSORS["bone"], random)
+    other = convolve(talker.speech(random, length), surroundings.room(random))
+    take = Take.of(voice).plus(surroundings.overheard(other, random), 15, 0)
+    take = take.plus(random.standard_normal((length, 2)), 50, 50)
+    return Mixture.of(take.noisy, *take.voice.T)
 
 
 def _spoken(

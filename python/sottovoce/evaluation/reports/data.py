@@ -28,10 +28,10 @@ def summary_rows(results: Results) -> Iterator[Row]:
     """A row for each condition, method and score. The rows for all files have no condition."""
     conditions = [*results.conditions, None]
     for condition, method, score in product(conditions, results.methods, results.scores):
-        mean = results.mean(method, score, condition)
-        gain = results.difference(method, results.baseline, score, condition)
+        mean, baseline = results.mean(method, score, condition), results.baseline_of(method)
+        gain = results.difference(method, baseline, score, condition)
         row: Row = {"condition": condition, "method": method, "score": score, **mean._asdict()}
-        row |= {"baseline": results.baseline, "gain": gain.mean, "gain_margin": gain.margin}
+        row |= {"baseline": baseline, "gain": gain.mean, "gain_margin": gain.margin}
         yield _known(row | {"times_real_time": results.speed(method, condition)})
 
 

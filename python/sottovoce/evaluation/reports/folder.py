@@ -18,7 +18,7 @@ def write_reports(results: Results, plan: Plan, folder: Path) -> None:
         "files.csv": data.as_csv(data.file_rows(results)),
         "summary.csv": data.as_csv(data.summary_rows(results)),
         "results.json": data.as_json(results),
-        "tables.tex": [as_latex(results.tables())],
+        "tables.tex": [as_latex(results.tables(), results.legend())],
         **{f"figures/{score}.svg": [chart] for score, chart in charts.items()},
         "report.html": page(results, plan, charts),
     }.items():

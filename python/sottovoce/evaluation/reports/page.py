@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import re
 from collections.abc import Iterator, Mapping
 from html import escape
 from importlib.resources import files
@@ -10,11 +11,10 @@ from importlib.resources import files
 import numpy as np
 
 from sottovoce.checks import Floats
-from sottovoce.evaluation.methods import UNPROCESSED
 from sottovoce.evaluation.plan import Plan
 from sottovoce.evaluation.recording import Recording
-from sottovoce.evaluation.reports.tables import LEGEND, Table, as_html, html_text, number
-from sottovoce.evaluation.results import Results
+from sottovoce.evaluation.reports.tables import Table, as_html, html_text, number
+from sottovoce.evaluation.results import INPUTS, UNPROCESSED_AIR, Results
 from sottovoce.evaluation.scores import SCORES
 from sottovoce.io import audio
 from sottovoce.stft import stft
@@ -27,9 +27,10 @@ RATE, RANGE_DB = 16000, 70
 def page(results: Results, plan: Plan, charts: Mapping[str, str]) -> Iterator[str]:
     template = files(__package__).joinpath("page.html").read_text("utf-8")
     head, tail = template.split("<!-- report -->")
-    yield head
+    yield head if results.scores else re.sub(r'<a href="#(scores|files)">\w+</a>', "", head)
     minutes = np.nansum(results.durations) / 60
-    yield f"<p class='note'>{len(results.scenes):,} files, {minutes:,.1f} minutes. {LEGEND}</p>"
+    yield f"<p class='note'>{len(results.scenes):,} files, {minutes:,.1f} minutes. "
+    yield f"{html_text(results.legend())}</p>"
     yield as_html(results.overview())
     if results.failures:
         yield f"<h2 id='failures'>Failures: {len(results.failures):,}</h2>"
@@ -43,12 +44,16 @@ def page(results: Results, plan: Plan, charts: Mapping[str, str]) -> Iterator[st
         yield "<details><summary>Paired differences</summary>"
         yield as_html(results.table_of_gains(score)) + "</details>"
 
-    yield "<h2 id='listen'>Listen</h2><p class='note'>The median file of each condition, up to "
+    chosen = (
+        "The median file of each condition" if results.scores else "Each condition's first files"
+    )
+    yield f"<h2 id='listen'>Listen</h2><p class='note'>{chosen}, up to "
     yield f"{EXAMPLE_SECONDS} s and {RATE // 2000} kHz. A file's pictures share one scale of "
     yield f"{RANGE_DB} dB, and its players one gain. Start another player to switch in place.</p>"
     yield from (_example(results, plan, row) for row in _example_rows(results))
 
-    yield "<h2 id='files'>Files</h2>" + as_html(_file_table(results))
+    if results.scores:
+        yield "<h2 id='files'>Files</h2>" + as_html(_file_table(results))
     yield "<h2 id='settings'>Settings</h2>"
     yield f"<pre>{escape(json.dumps(results.settings, indent=2))}</pre>"
     yield tail
@@ -57,7 +62,8 @@ def page(results: Results, plan: Plan, charts: Mapping[str, str]) -> Iterator[st
 def _gains(results: Results) -> Floats:
     """For each scene, the methods' mean gain in the first score; NaN if one is missing."""
     first = results.values[:, :, 0]
-    gains: Floats = first.mean(axis=1) - first[:, results.methods.index(UNPROCESSED)]
+    inputs = [results.methods.index(INPUTS[name in results.in_air]) for name in results.methods]
+    gains: Floats = (first - first[:, inputs]).mean(axis=1)
     return gains
 
 
@@ -75,18 +81,21 @@ def _file_table(results: Results) -> Table:
 
 
 def _example_rows(results: Results) -> list[int]:
-    """The scene of each condition whose gain is the median."""
-    gains, chosen = np.nan_to_num(_gains(results)), []
-    for condition in results.conditions or [None]:
-        if playable := [row for row in results.rows(condition) if results.durations[row] > 0]:
-            chosen.append(sorted(playable, key=gains.item)[len(playable) // 2])
+    """The scene of each condition whose gain is the median; with no scores, each's in turn."""
+    groups = [
+        [row for row in results.rows(condition) if results.durations[row] > 0]
+        for condition in results.conditions or [None]
+    ]
+    if results.scores:
+        gains = np.nan_to_num(_gains(results))
+        groups = [[sorted(rows, key=gains.item)[len(rows) // 2]] for rows in groups if rows]
+    chosen = [rows[turn] for turn in range(MOST_EXAMPLES) for rows in groups if turn < len(rows)]
     return chosen[: max(1, min(MOST_EXAMPLES, MOST_PLAYERS // (len(results.methods) + 1)))]
 
 
 def _example(results: Results, plan: Plan, row: int) -> str:
     scene = results.scenes[row]
     recording = Recording.read(scene, plan.channels)
-    title, decimals, _ = SCORES[results.scores[0]]
     failed = {failure.method for failure in results.failures if failure.scene == scene.name}
 
     def excerpt(samples: Floats) -> Floats:
@@ -94,15 +103,22 @@ def _example(results: Results, plan: Plan, row: int) -> str:
         return audio.resample(np.ascontiguousarray(first), recording.rate, RATE)
 
     clips = []
-    for method, value in zip(results.methods, results.values[row, :, 0], strict=True):
+    for method, values in zip(results.methods, results.values[row], strict=True):
         if method not in failed:
-            path = plan.audio_of(scene, method)
-            samples = audio.read_at(path, recording.rate) if path else recording.noisy
-            clips.append((method, f"{title} {number(value, decimals)}", excerpt(samples)))
-    clips.append(("clean", "", excerpt(recording.clean)))
+            path, rate = plan.audio_of(scene, method), recording.rate
+            heard = (
+                audio.read_at(path, rate)
+                if path
+                else recording.unprocessed(method == UNPROCESSED_AIR)
+            )
+            first = zip(map(SCORES.__getitem__, results.scores[:1]), values, strict=False)
+            caption = "".join(f"{s.title} {number(value, s.decimals)}" for s, value in first)
+            clips.append((method, caption, excerpt(heard)))
+    answers = {"clean": recording.clean, "clean air": recording.clean_air if plan.in_air else None}
+    clips += [(name, "", excerpt(clean)) for name, clean in answers.items() if clean is not None]
 
     gain = 0.9 / (max(np.abs(samples).max(initial=0) for *_, samples in clips) or 1)
-    top = float(_levels(gain * clips[0][2]).max())
+    top = max(float(_levels(gain * c[2]).max()) for c in clips[: 1 + bool(plan.in_air)])
     figures = "".join(_figure(name, score, gain * samples, top) for name, score, samples in clips)
     heading = f"<h3>{html_text(scene.name)} <small>{html_text(scene.condition)}</small></h3>"
     return f"{heading}<div class='example'>{figures}</div>\n"

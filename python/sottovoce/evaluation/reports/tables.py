@@ -33,7 +33,7 @@ def number(value: float, decimals: int, sign: str = "") -> str:
     return "-" if math.isnan(value) else f"{round(value, decimals) + 0.0:{sign}.{decimals}f}"
 
 
-def as_text(tables: Iterable[Table]) -> str:
+def as_text(tables: Iterable[Table], legend: str = LEGEND) -> str:
     lines = []
     for table in tables:
         header, *body = rows = [list(map(printable, row)) for row in table.rows]
@@ -42,14 +42,14 @@ def as_text(tables: Iterable[Table]) -> str:
         for label, *cells in [header, ["-" * width for width in widths], *body]:
             lines.append("   ".join([label.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]))
         lines.append("")
-    return "\n".join([*lines, LEGEND])
+    return "\n".join([*lines, printable(legend)])
 
 
-def as_latex(tables: Iterable[Table]) -> str:
+def as_latex(tables: Iterable[Table], legend: str = LEGEND) -> str:
     lines = [r"% Needs \usepackage{booktabs}"]
     for title, rows in tables:
         header, *body = (" & ".join(map(_latex, row)) + r" \\" for row in rows)
-        lines += [r"\begin{table}", r"\centering", rf"\caption{{{_latex(f'{title}. {LEGEND}')}}}"]
+        lines += [r"\begin{table}", r"\centering", rf"\caption{{{_latex(f'{title}. {legend}')}}}"]
         lines += [rf"\begin{{tabular}}{{l{'r' * (len(rows[0]) - 1)}}}", r"\toprule", header]
         lines += [r"\midrule", *body, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""]
     return "\n".join(lines)
