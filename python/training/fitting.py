@@ -35,7 +35,9 @@ def fit(network: Network, lessons: Sequence[Iterator[Tensor]], steps: int, rate:
             loss = next(lesson)
             torch.autograd.backward(loss)
             mean += (loss.item() - mean) / len(lessons) / min(step + 1, 150)
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 5, error_if_nonfinite=True)
+        if not torch.nn.utils.clip_grad_norm_(network.parameters(), 5).isfinite():
+            bar.write(f"Step {step} overflowed, and is left out.")
+            continue
         for optimiser, schedule in zip(optimisers, schedules, strict=True):
             optimiser.step()
             schedule.step()

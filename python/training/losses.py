@@ -89,7 +89,7 @@ def _envelope_match(power: Tensor, voice: Tensor) -> Tensor:
     size = min(len(power), 20)
     a, b = ((x @ _THIRDS).sqrt().unfold(0, size, size // 2) for x in (power, voice))
     spoken = (b.mean((2, 3)) > 0.1 * b.mean((0, 2, 3))).float()
-    a, b = (normalize(x - x.mean(3, keepdim=True), dim=3, eps=1e-9) for x in (a, b))
+    a, b = (normalize(x - x.mean(3, keepdim=True), dim=3, eps=1e-6) for x in (a, b))
     return ((a * b).sum(3).mean(2) * spoken).sum() / (spoken.sum() + 1)
 
 

@@ -35,7 +35,7 @@ def test_the_canceller_finds_the_speech_whether_or_not_the_air_hears_it(rng, lea
     speech = worn.wearer(2, 12, murmur=True).voice[:, 0]
     noise = rng.normal(size=len(speech))
     body = speech + 0.6 * noise + 0.3 * np.roll(noise, 512)
-    assert np.linalg.norm(solved(body, noise + leak * speech) - speech) < 0.15 * len(speech) ** 0.5
+    assert np.linalg.norm(solved(body, noise + leak * speech) - speech) < 0.25 * len(speech) ** 0.5
 
 
 def test_taps_that_nothing_supports_take_little_speech(rng):

@@ -92,8 +92,8 @@ def test_no_part_of_a_changing_scene_is_made_worse(change, seed):
     take = take.plus(noise, 8, -3)
     speech = denoised(take)
     for half in TIME < 2.9, TIME > 3.1:
-        voice, before = take.voice[half, 0], take.noisy[half, 0]
-        assert snr(voice, speech[half]) > min(snr(voice, before), 20) - 1
+        before, after = ((x - take.voice[:, 0])[half].std() for x in (take.noisy[:, 0], speech))
+        assert after < 1.12 * max(before, 0.1 * take.voice[half, 0].std())
 
 
 @pytest.mark.parametrize("rise", [30, 40])
@@ -144,7 +144,7 @@ def test_samples_lost_from_one_channel_are_made_up_for(lost, at):
     ("lag", "ppm"), [(0, 500), (0, -340), (32000, 0), (-32000, 0), (9000, -500)]
 )
 def test_offsets_and_drift_cost_under_1_db(lag, ppm):
-    take = murmur_in_a_crowd(2, 10)
+    take = murmur_in_a_crowd(2, 10).plus(crowd(3, 10), 15, -15)
     heard = slice(max(-lag, 0) + RATE // 2, -max(lag, 0) - RATE // 2)
     both = Take(take.noisy[heard], take.voice[heard])
     with warnings.catch_warnings():

@@ -24,6 +24,8 @@ constexpr const char* describe(sottovoce_status status) {
     case SOTTOVOCE_DEAD_BODY:
       return "The body channel is silent, so the wearer cannot be told from others. Check its "
              "sensor.";
+    case SOTTOVOCE_KNOCK:
+      return "The air microphone was knocked.";
     case SOTTOVOCE_BAD_SAMPLE:
       return "A sample is NaN or infinite.";
     case SOTTOVOCE_TOO_LONG:

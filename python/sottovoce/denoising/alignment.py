@@ -60,19 +60,6 @@ def align(block: Floats, other: Tape, start: int, rate: int, last: Alignment) ->
     return last if found is None else replace(found, delay=found.delay + last.delay)
 
 
-def aligned(reference: Floats, other: Floats, rate: int) -> Floats:
-    """The whole of ``other``, moved and resampled onto the clock and length of ``reference``."""
-    tape, size = Tape([other]), 12 * rate
-    found: list[Alignment] = []
-    for start in range(0, max(len(reference) - size // 2, 1), size):
-        last = found[-1].after(size) if found else Alignment()
-        found.append(align(reference[start : start + size], tape, start, rate, last))
-    # One line through all the blocks, since a step between two would upset a separator's filters.
-    drift = float(np.median([block.drift for block in found]))
-    delay = np.median([block.delay - drift * size * n for n, block in enumerate(found)])
-    return Alignment(round(delay), drift).read(tape, 0, len(reference))
-
-
 class _Search:
     def __init__(self, block: Floats, other: Tape, first: int, rate: int, reach: float) -> None:
         self.factor = factor = round(rate / _SEARCH_RATE)
@@ -99,7 +86,8 @@ class _Search:
             part[:, -len(fade) :] *= fade[::-1]
         cross = np.fft.rfft(segments, context, norm="ortho").conj()
         cross *= np.fft.rfft(contexts, norm="ortho")
-        cross *= 1 / (np.abs(cross) + np.float32(1e-20))
+        sizes = np.abs(cross)  # The floor keeps a pure tone's rounding errors from counting.
+        cross *= 1 / (sizes + (1e-7 * sizes.max(axis=1, keepdims=True) + 1e-20))
         return np.fft.irfft(cross, norm="ortho")[:, : 2 * self.margin]
 
     def peak(self, segments: slice) -> int | None:
@@ -127,7 +115,9 @@ class _Search:
             return None
         steady = _Slip(self._responses(slice(None), lag))
         found = Alignment(self._delay(lag + steady.first_lag), steady.drift)
-        return (self._with_jump(steady.score) if steady.is_broken else None) or found
+        return (
+            self._with_jump(steady.score) if steady.is_broken or steady.drift else None
+        ) or found
 
     def _responses(self, segments: slice, lag: int) -> Complexes:
         around = slice(lag - _RESPONSE // 2, lag + _RESPONSE // 2)
@@ -140,7 +130,7 @@ class _Search:
 
     def _with_jump(self, steady_score: float) -> Alignment | None:
         """The best alignment with one step in it, if one path recurs, shifted, after the step."""
-        best, least = None, 1.1 * steady_score
+        best, least = None, 1.02 * steady_score
         for split in range(1, self.count):
             sides = slice(split), slice(split, None)
             first, second = map(self.peak, sides)
@@ -179,10 +169,12 @@ class _Slip:
         self.drift = _drift(runs)
         responses = np.concatenate(runs)
         # Each as it would be at the middle of the first segment.
-        level = responses * self._turns(np.arange(len(responses))[:, None]).conj()
+        level = np.multiply(
+            responses, self._turns(-np.arange(len(responses), dtype=float)[:, None])
+        )
         self.paths = [part.sum(axis=0) for part in np.split(level, [len(runs[0])])[: len(runs)]]
-        self.first_lag = np.abs(np.fft.irfft(self.paths[0])).argmax() - _RESPONSE // 2
-        self.first_lag -= self.drift * _SEGMENT / 2
+        peak = int(np.abs(np.fft.irfft(self.paths[0])).argmax()) - _RESPONSE // 2
+        self.first_lag = peak - self.drift * _SEGMENT / 2
         powers = [float(np.vdot(path, path).real) for path in self.paths]
         own = float(np.vdot(level, level).real)
         self.score = sum(powers) - own  # The agreement of every pair of segments.
@@ -204,26 +196,32 @@ class _Slip:
 
 def _drift(runs: tuple[Complexes, ...]) -> float:
     """The slip per sample that lines up the responses within each run, if it matters."""
-    apart = np.arange(1, max(map(len, runs)))
-    if not len(apart):
+    if max(map(len, runs)) < 2:
         return 0
+    agreement, chance = _agreement(runs)
+    best, still = int(agreement[1:-1].argmax()) + 1, len(_DRIFTS) // 2
+    before, peak, after = agreement[best - 1 : best + 2]
+    if peak <= max(before, after) or peak - agreement[still] <= 0.002 * peak + 0.6 * chance:
+        return 0
+    if len(runs) == 1 and len(runs[0]) >= 6:
+        # A path that changes once also seems to slip, but not within each half.
+        within, _ = _agreement(tuple(np.array_split(runs[0], 2)))
+        if within[best] <= within[still]:
+            return 0
+    offset = (after - before) / (2 * (2 * peak - before - after))
+    return float(_DRIFTS[best] + offset * (_DRIFTS[1] - _DRIFTS[0]))
+
+
+def _agreement(runs: tuple[Complexes, ...]) -> tuple[Floats, float]:
+    """How well pairs of responses in one run agree under each of `_DRIFTS`, and would by chance."""
+    apart = np.arange(1, max(map(len, runs)))
     # Responses that are equally far apart have slipped alike, so sum their products first.
     sums = np.array([sum(np.vecdot(r[:-d].T, r[d:].T) for r in runs) for d in apart])
     shifts = _FINE // 2 + np.outer(apart, _DRIFTS) * _SEGMENT * _FINE / _RESPONSE
-    grid = np.arange(_FINE)
+    grid = np.arange(_FINE, dtype=float)
     matches = zip(shifts, _upsampled(sums), strict=True)
     agreement = np.sum([np.interp(shift, grid, match) for shift, match in matches], axis=0)
-
-    best = int(agreement[1:-1].argmax()) + 1
-    before, peak, after = agreement[best - 1 : best + 2]
-    chance = np.sqrt(np.sum(np.abs(sums) ** 2) / 2 / (len(apart) + 1))
-    if (
-        peak <= max(before, after)
-        or peak - agreement[len(_DRIFTS) // 2] <= 0.002 * peak + 0.1 * chance
-    ):
-        return 0
-    offset = (after - before) / (2 * (2 * peak - before - after))
-    return float(_DRIFTS[best] + offset * (_DRIFTS[1] - _DRIFTS[0]))
+    return agreement, float(np.sqrt(np.sum(np.abs(sums) ** 2) / 2 / (len(apart) + 1)))
 
 
 def _upsampled(products: Complexes) -> Floats:

@@ -31,7 +31,9 @@ def denoise(body: Floats, air: Floats, weights: Floats) -> Floats:
     seen = observe(y, a, e, y)
     seen[:, 6] = np.stack([2 * wiener_gain[:, b == _OF_BAND].mean(1) - 1 for b in range(64)], 1)
     seen[:, 7] = body_share
-    return body + signal(mixed(y, e, listen(model, seen)) - y, body)
+    verdicts = listen(model, seen)
+    verdicts[3] = np.maximum(verdicts[3], 1 - 8 * verdicts[1] ** 2)
+    return body + min(len(y) / 46, 1) * signal(mixed(y, e, verdicts) - y, body)
 
 
 def spectra(channel: Floats) -> Complexes:

@@ -40,13 +40,15 @@ def wander(random: Generator, length: int, knots: float) -> Floats:
 
 def band_pass(low: float, high: float, order: float = 2, low_order: float = 2) -> Floats:
     """A Butterworth gain, of any order."""
-    return ((1 + (low / HERTZ) ** (2 * low_order)) * (1 + (HERTZ / high) ** (2 * order))) ** -0.5
+    loss: Floats = (1 + (low / HERTZ) ** (2 * low_order)) * (1 + (HERTZ / high) ** (2 * order))
+    return loss**-0.5
 
 
 def ripple(random: Generator, decibels: float) -> Floats:
     """A gain with peaks and dips of about that height, from half an octave to two octaves wide."""
     curve = wander(random, 128, random.uniform(4, 18))
-    return 10 ** (decibels / 20 * np.interp(np.log(HERTZ), np.linspace(3, 9, 128), curve))
+    gain: Floats = 10 ** (decibels / 20 * np.interp(np.log(HERTZ), np.linspace(3, 9, 128), curve))
+    return gain
 
 
 def filtered(signal: Floats, gain: Floats) -> Floats:

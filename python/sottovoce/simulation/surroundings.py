@@ -16,7 +16,7 @@ def room(random: Generator) -> Floats:
     # A diffuse field is the same in both places below a frequency that their distance sets.
     alike = shapes.band_pass(1e-3, log_uniform(random, 200, 8000), 1)
     tails = stereo([first, second + shapes.filtered(first - second, alike)])
-    response = unit(tails) * log_uniform(random, 0.03, 1.5) / np.sqrt(length)
+    response: Floats = unit(tails) * log_uniform(random, 0.03, 1.5) / np.sqrt(length)
     response[random.integers(6, size=2), [0, 1]] += 1
     return response
 
@@ -32,5 +32,5 @@ def overheard(sound: Floats, random: Generator) -> Floats:
     echoes[0] = 1
     edges = log_uniform(random, 20, 350), log_uniform(random, 350, 5000)
     gain = shapes.band_pass(*edges, random.uniform(1, 3)) * shapes.ripple(random, 3)
-    path = shapes.filtered(np.pad(echoes, (random.integers(24), 512)), gain)
+    path = shapes.filtered(np.pad(echoes, (int(random.integers(24)), 512)), gain)
     return unit(stereo([convolve(sound[:, 0], path), sound[:, 1]]))

@@ -39,7 +39,7 @@ def _voice(
     """``variety`` scales how far the pitch, the vowel and the loudness stray from the first's."""
 
     def varied(values: Floats) -> Floats:
-        return values + (1 - variety) * (values[0] - values)
+        return np.asarray(values + (1 - variety) * (values[0] - values))
 
     time = np.arange(length) / RATE
     count = int(time[-1] / seconds[0]) + 2

@@ -116,7 +116,8 @@ def _minimum_phase(cepstra: Floats) -> Complexes:
 
 
 def _level(spectra: Complexes) -> Floats:
-    return np.sqrt(np.mean(np.abs(spectra) ** 2, axis=0))
+    level: Floats = np.sqrt(np.mean(np.abs(spectra) ** 2, axis=0))
+    return level
 
 
 def _signal(spectra: Complexes, length: int) -> Floats:

@@ -73,28 +73,27 @@ class Block {
   }
 
   /// Leaves out the frames that have nothing to cancel with. Call it after the backward pass.
-  void set_aside_faults() {
+  /// Returns whether there were any.
+  bool set_aside_faults() {
+    const Index before = frames();
     note_voice();
-    const auto mark = [&](Range frames, sottovoce_status cause) {
+    const auto mark = [&](Range frames, int cause) {
       for (Index t = frames.first; t < frames.end(); ++t) {
         causes_[places_[t]] = static_cast<std::int8_t>(cause);
       }
     };
     close_up();
-    if (plan_.references == 1 && !plan_.voiceless[0]) {
-      // With the frame on either side, which the fault half covers.
-      health::find_dead_air(
-          listener_.seen(), listener_.verdicts(), frames(), levels_, [&](Range dead) {
-            mark(overlap({0, frames()}, {dead.first - 1, dead.size + 2}), SOTTOVOCE_DEAD_AIR);
-          });
-      close_up();
-    }
+    health::find_faults(listener_.seen(), listener_.verdicts(), frames(),
+                        plan_.references == 1 && !plan_.voiceless[0], levels_, mark);
+    close_up();
     if (frames() < kFewestFrames) {
       mark({0, frames()}, SOTTOVOCE_TOO_SHORT);
     } else if (plan_.references == 1 && !health::are_related(listener_.seen(), frames())) {
       mark({0, frames()}, SOTTOVOCE_UNRELATED_CHANNELS);
     }
     close_up();
+    std::replace(causes_, causes_ + all_frames_, health::kNearSilence, std::int8_t{SOTTOVOCE_OK});
+    return frames() < before;
   }
 
   /// Leaves out the frames that have a cause.

@@ -19,7 +19,8 @@ class Denoiser {
     const FlushDenormals flush;
     block_.analyse(wearer::Primary::kBody);
     listener().backwards(weights, wearer::Primary::kBody, block_.frames());
-    block_.set_aside_faults();
+    if (block_.set_aside_faults())
+      listener().backwards(weights, wearer::Primary::kBody, block_.frames());
     if (block_.frames() == 0) return;
     cancel();
     listener().forwards(weights, wearer::Primary::kBody, block_.frames());
@@ -39,21 +40,30 @@ class Denoiser {
   void write(float* out) {
     const FlushDenormals flush;
     if (out != plan_.body.samples) std::copy_n(plan_.body.samples, plan_.body.count, out);
+    const float trust = std::min(static_cast<float>(block_.frames()) / kTrustedFrames, 1.0F);
     for (Index t = 0; t < block_.frames(); ++t) {
       block_.channels().body.get(t, body_), estimate_.get(t, change_);
       change_.re -= body_.re, change_.im -= body_.im;
       // With no voice in the references there is no doubt for the wearer model to settle.
       if (!plan_.voiceless[0]) {
-        block_.bands().spread(listener().verdicts()[t].gain, gain_.data(), gain_.size());
-        block_.bands().spread(listener().verdicts()[t].blend, blend_.data(), blend_.size());
+        const wearer::Verdict& verdict = listener().verdicts()[t];
+        // The solver can mistake for noise only a voice that the air channel holds.
+        const wearer::Row blend = verdict.blend.max(1 - kAirDoubt * verdict.air_share.square());
+        block_.bands().spread(verdict.gain, gain_.data(), gain_.size());
+        block_.bands().spread(blend, blend_.data(), blend_.size());
         change_.re = gain_ * blend_ * change_.re - (1 - gain_) * body_.re;
         change_.im = gain_ * blend_ * change_.im - (1 - gain_) * body_.im;
       }
-      front_.transform().add(change_, plan_.body.unit, block_.place(t), out, plan_.body.count);
+      front_.transform().add(change_, trust * plan_.body.unit, block_.place(t), out,
+                             plan_.body.count);
     }
   }
 
  private:
+  /// With fewer, under 1.5 s, a verdict rests on a syllable or two, and is acted on only in part.
+  static constexpr float kTrustedFrames = 46;
+  static constexpr float kAirDoubt = 8;
+
   /// Unless it is `real`, this only measures the memory.
   Denoiser(const Plan& plan, Arena arena, bool real)
       : plan_(plan),

@@ -1,6 +1,7 @@
 // Checks for recordings in which there is nothing to cancel with. None of them judges the wearer.
 #pragma once
 
+#include "sottovoce.h"
 #include "sottovoce/denoise/offline/transform.hpp"
 #include "sottovoce/wearer/network.hpp"
 
@@ -89,23 +90,71 @@ inline bool are_related(const wearer::Observation* seen, Index frames) {
   return excess > kDeviations * std::sqrt(variance);
 }
 
-/// Calls `found(frames)` on each stretch in which the wearer speaks and yet the air channel stays
-/// far below its loud level. `levels` is scratch for one value a frame.
-template <class Found>
-void find_dead_air(const wearer::Observation* seen, const wearer::Verdict* verdicts, Index frames,
-                   float* levels, const Found& found) {
-  constexpr float kFarBelow = 1e-3F;
-  constexpr Index kShortest = 32;
-  const auto level = [&](Index t) { return seen[t].air.tail<wearer::kBands - 3>().sum(); };
-  for (Index t = 0; t < frames; ++t) levels[t] = level(t);
-  float* const loud = levels + frames * 3 / 4;
-  std::nth_element(levels, loud, levels + frames);
-  for (Index first = 0, end = 0; first < frames; first = ++end) {
-    float voice = 0;
-    for (; end < frames && level(end) < kFarBelow * *loud; ++end) voice += verdicts[end].voice;
-    const Range stretch{first, end - first};
-    if (stretch.size >= kShortest && 4 * voice > static_cast<float>(stretch.size)) found(stretch);
+/// One channel's power in each frame, over its power when it is loud.
+class Levels {
+ public:
+  /// `scratch` holds one value a frame.
+  Levels(const wearer::Observation* seen, wearer::Row wearer::Observation::* channel, Index frames,
+         float* scratch)
+      : seen_(seen), channel_(channel) {
+    for (Index t = 0; t < frames; ++t) scratch[t] = (*this)[t];
+    float* const loud = scratch + frames * 3 / 4;
+    std::nth_element(scratch, loud, scratch + frames);
+    if (frames > 0 && *loud > 0) loud_ = *loud;
   }
+
+  float operator[](Index t) const {
+    return (seen_[t].*channel_).tail<wearer::kBands - 3>().sum() / loud_;
+  }
+
+ private:
+  const wearer::Observation* seen_;
+  wearer::Row wearer::Observation::* channel_;
+  float loud_ = 1;
+};
+
+/// Calls `found(run)` on each run of frames for which `holds(t)`.
+template <class Holds, class Found>
+void find_runs(Index frames, const Holds& holds, const Found& found) {
+  for (Index first = 0, end = 0; first < frames; first = ++end) {
+    while (end < frames && holds(end)) ++end;
+    if (end > first) found(Range{first, end - first});
+  }
+}
+
+/// Not a warning: a body channel that has dropped out has nothing to clean, but would teach the
+/// filters to do nothing.
+inline constexpr std::int8_t kNearSilence = -1;
+
+/// Calls `mark(frames, cause)` on each stretch in which a microphone is at fault.
+template <class Mark>
+void find_faults(const wearer::Observation* seen, const wearer::Verdict* verdicts, Index frames,
+                 bool air_is_needed, float* scratch, const Mark& mark) {
+  constexpr Index kSecond = 31;
+  const Levels body(seen, &wearer::Observation::body, frames, scratch);
+  const Levels air(seen, &wearer::Observation::air, frames, scratch);
+  // With the frame on either side, which the fault half covers.
+  const auto widened = [=](Range run) {
+    return overlap({0, frames}, {run.first - 1, run.size + 2});
+  };
+
+  const auto knocked = [&](Index t) { return air[t] > 300 * std::max(body[t], 1.0F); };
+  find_runs(frames, knocked, [&](Range run) {
+    if (run.size <= 3) mark(run, SOTTOVOCE_KNOCK);
+  });
+  // The air channel is faint in the pauses of a quiet room too, but not while the wearer speaks.
+  const auto faint_air = [&](Index t) { return air_is_needed && air[t] < 1e-3F; };
+  find_runs(frames, faint_air, [&](Range run) {
+    float voice = 0;
+    for (Index t = run.first; t < run.end(); ++t) voice += body[t] > 1e-3F ? verdicts[t].voice : 0;
+    if (run.size >= kSecond && 4 * voice > static_cast<float>(run.size)) {
+      mark(widened(run), SOTTOVOCE_DEAD_AIR);
+    }
+  });
+  const auto faint_body = [&](Index t) { return body[t] < 1e-5F; };
+  find_runs(frames, faint_body, [&](Range run) {
+    if (run.size >= kSecond / 2) mark(widened(run), kNearSilence);
+  });
 }
 
 }  // namespace sottovoce::offline::health
