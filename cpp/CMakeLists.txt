@@ -36,7 +36,8 @@ if(NOT SOTTOVOCE_ISA MATCHES "^(baseline|avx2|avx512)$")
 endif()
 
 add_library(sottovoce sottovoce/denoise/online/c_interface.cpp
-  sottovoce/denoise/offline/c_interface.cpp sottovoce/enhance/offline.cpp ${SOTTOVOCE_WEIGHTS})
+  sottovoce/denoise/offline/c_interface.cpp sottovoce/enhance/offline.cpp
+  sottovoce/enhance/online.cpp ${SOTTOVOCE_WEIGHTS})
 add_library(sottovoce::sottovoce ALIAS sottovoce)
 target_include_directories(sottovoce PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(sottovoce PRIVATE $<BUILD_INTERFACE:sottovoce_solvers> $<$<NOT:$<BOOL:${WIN32}>>:m>)

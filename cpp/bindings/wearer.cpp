@@ -54,7 +54,6 @@ py::array_t<float> copy_of(const Weights& weights) {
 
 void bind_wearer(py::module_& module) {
   module.def("offline_weights", [] { return copy_of(offline_weights()); });
-  module.def("online_weights", [] { return copy_of(online_weights()); });
   module.def("enhancer_weights", [] { return copy_of(enhancer_weights()); });
   py::class_<Model>(module, "WearerModel", py::module_local())
       .def(py::init([] {

@@ -2,10 +2,10 @@
 set(weights_file ${CMAKE_CURRENT_SOURCE_DIR}/sottovoce/wearer/weights.bin)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${weights_file})
 file(SIZE ${weights_file} size)
-math(EXPR size "${size} / 3")
+math(EXPR size "${size} / 2")
 
 set(offset 0)
-foreach(name offline online enhancer)
+foreach(name offline enhancer)
   file(READ ${weights_file} bytes OFFSET ${offset} LIMIT ${size} HEX)
   string(REGEX REPLACE "(..)(..)(..)(..)" "0x\\4\\3\\2\\1," words "${bytes}")
   # A file for each, so that firmware links only what it calls.

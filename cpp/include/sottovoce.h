@@ -94,6 +94,20 @@ size_t sottovoce_saved_size(const sottovoce_denoiser* denoiser);
 sottovoce_status sottovoce_save(const sottovoce_denoiser* denoiser, void* saved, size_t size);
 sottovoce_status sottovoce_restore(sottovoce_denoiser* denoiser, const void* saved, size_t size);
 
+/* ---- A natural voice, live ---- */
+
+/* An enhancer gives the wearer's voice as the air microphone would hear it in quiet. The functions
+ * above run it, with that channel in the body channel's place as the one that is delayed, bypassed
+ * or passed through. It has no use for a model. */
+typedef sottovoce_denoiser sottovoce_enhancer;
+
+sottovoce_status sottovoce_enhancer_size(const sottovoce_config* config, size_t* size);
+sottovoce_status sottovoce_enhancer_init(const sottovoce_config* config, void* memory, size_t size,
+                                         sottovoce_enhancer** enhancer);
+
+/* The probability that the wearer is speaking. */
+float sottovoce_enhancer_voice(const sottovoce_enhancer* enhancer);
+
 /* ---- Whole recordings ---- */
 
 #define SOTTOVOCE_MAX_REFERENCES 4

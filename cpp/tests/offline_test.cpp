@@ -1,6 +1,8 @@
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <random>
 #include <vector>
 
@@ -22,7 +24,9 @@ struct Scene {
     }
   }
 
-  sottovoce_recording recording() const { return {rate, body.size(), body.data(), {air.data()}}; }
+  sottovoce_recording recording() const {
+    return {rate, body.size(), body.data(), {air.data()}, 0, nullptr, 0};
+  }
 
   double error(const std::vector<float>& estimate) const {
     double sum = 0;
@@ -71,6 +75,31 @@ TEST_CASE("a whole recording that cannot be denoised passes through, and the sta
   CHECK(passes(SOTTOVOCE_TOO_SHORT));
   recording.count = 0;
   CHECK(denoise(recording, out.data()) >= SOTTOVOCE_OK);
+}
+
+TEST_CASE("with no voice in the air, both enhancers give the body channel's") {
+  Scene scene(16000, 3);
+  std::fill(scene.air.begin(), scene.air.end(), 0.0F);
+  scene.body = scene.speech;
+  const auto power = [](const std::vector<float>& signal) {
+    return std::inner_product(signal.begin(), signal.end(), signal.begin(), 0.0);
+  };
+  std::vector<float> out(scene.body.size());
+  const sottovoce_recording recording = scene.recording();
+  size_t size = 0;
+  REQUIRE(sottovoce_enhance_size(&recording, &size) == SOTTOVOCE_OK);
+  std::vector<unsigned char> memory(size, 0xFF);
+  CHECK(sottovoce_enhance(&recording, memory.data(), size, out.data(), nullptr) == SOTTOVOCE_OK);
+  CHECK(power(out) > power(scene.speech) / 4);
+
+  const sottovoce_config config{16000, SOTTOVOCE_DEFAULT, nullptr, 0};
+  sottovoce_enhancer* enhancer = nullptr;
+  REQUIRE(sottovoce_enhancer_size(&config, &size) == SOTTOVOCE_OK);
+  std::vector<unsigned char> state(size, 0xFF);
+  REQUIRE(sottovoce_enhancer_init(&config, state.data(), size, &enhancer) == SOTTOVOCE_OK);
+  sottovoce_process(enhancer, scene.body.data(), scene.air.data(), out.data(), out.size());
+  CHECK(power(out) > power(scene.speech) / 10);
+  CHECK(sottovoce_enhancer_voice(enhancer) > 0);
 }
 
 TEST_CASE("a bad whole recording is refused, and nothing is written") {

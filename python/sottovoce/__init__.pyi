@@ -7,6 +7,7 @@ from .denoising.pipeline import enhance as enhance
 from .denoising.pipeline import voice_activity as voice_activity
 from .denoising.speech_model import SpeechModel as SpeechModel
 from .denoising.stream import Denoiser as Denoiser
+from .denoising.stream import Enhancer as Enhancer
 from .lips.reading import read_lips as read_lips
 from .lips.talker.extraction import extract as extract
 from .lips.talker.model import LipModel as LipModel

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from sottovoce.checks import Floats
-from training import base, enhancer, fitting, offline, online, takes
+from training import base, enhancer, fitting, offline, takes
 from training.network import Network
 
 WEIGHTS = Path(__file__).parents[2] / "cpp/sottovoce/wearer/weights.bin"
@@ -35,9 +35,8 @@ def main(data: Path, output: Path, seed: int, scale: float) -> None:
         torch.manual_seed(seed)
         start = stage("base", Network()).result()
         store.fill(pool, data, seed, hard=True)
-        whole, causal = stage("offline", start), stage("online", start)
-        natural = stage("enhancer", start, whole.result().weights())
-        sets = [network.result().weights() for network in (whole, causal, natural)]
+        whole = stage("offline", start).result().weights()
+        sets = [whole, stage("enhancer", start, whole).result().weights()]
     np.concatenate(sets).astype("<f4").tofile(output)
 
 
@@ -46,7 +45,7 @@ def _stage(
 ) -> Network:
     fitting.STEP_SCALE = scale
     network = copy.deepcopy(start)  # PyTorch sends tensors to a worker as shared memory.
-    stages = {"base": base, "offline": offline, "online": online, "enhancer": enhancer}
+    stages = {"base": base, "offline": offline, "enhancer": enhancer}
     stages[name].train(network, *more, store.opened(), np.random.default_rng(seed))
     return network
 

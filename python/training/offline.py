@@ -1,11 +1,11 @@
 """Finishes the network for whole files, on what the canceller and IS-NTF make of each take."""
 
+import copy
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 from numpy.random import Generator
-from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from sottovoce._native import native
 from sottovoce.checks import Floats
@@ -36,12 +36,12 @@ def train(network: Network, takes: Floats, random: Generator) -> None:
         teach(lambda take: _with_own_sounds(take, random), takes, steps, LEARNING_RATE)
     for count, steps in LAST_ROUNDS:
         murmurs = _cancellable_murmurs(network, takes[:count])
-        before = parameters_to_vector(network.parameters()).detach()
+        before = copy.deepcopy(network.state_dict())
         vary = partial(_more_confusing, murmurs=murmurs, random=random)
         teach(vary, takes[:count], steps, LEARNING_RATE / 2)
         # Each set of weights has rare mistakes of its own, and their mean has fewer.
-        after = parameters_to_vector(network.parameters()).detach()
-        vector_to_parameters((before + after) / 2, network.parameters())
+        after = network.state_dict()
+        network.load_state_dict({name: (before[name] + after[name]) / 2 for name in after})
     network.output.bias.data[2] += CAUTION
 
 
@@ -61,7 +61,7 @@ def _cancellable_murmurs(network: Network, takes: Floats) -> list[Floats]:
 
 
 def _more_confusing(take: Floats, murmurs: list[Floats], random: Generator) -> Floats:
-    """The two sides of the hardest line: a murmur in loud noise, and a voice aloud on a bad sensor."""
+    """Both sides of the hardest line: a murmur in noise, and a voice aloud on a bad sensor."""
 
     def sound(names: list[str], least: float, most: float) -> Floats:
         made = disturbances.IN_BODY[random.choice(names)](random, take.shape[1])
@@ -70,7 +70,7 @@ def _more_confusing(take: Floats, murmurs: list[Floats], random: Generator) -> F
     if np.std(take[0] - take[2]) < 0.2 and random.random() < 0.25:  # A sensor with a dead band.
         low = log_uniform(random, 250, 2000)
         gain = np.where(
-            (shapes.HERTZ < low) | (shapes.HERTZ > low * random.uniform(1.3, 3)), 1, 1e-3
+            (low > shapes.HERTZ) | (low * random.uniform(1.3, 3) < shapes.HERTZ), 1, 1e-3
         )
         take[[0, 2]] = [shapes.filtered(channel, gain) for channel in take[[0, 2]]]
     elif murmurs and random.random() < (0.4 if _is_inaudible(take) else 0.06):

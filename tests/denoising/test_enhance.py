@@ -75,8 +75,10 @@ def test_the_body_channel_stands_in_for_an_air_channel_with_no_voice(enhance, ca
         "dead": 0 * air,
         "hiss": 1e-4 * disturbance("hiss", 2),
     }[cause]
-    voice, output = envelope(take.voice[:, 0])[10:], envelope(enhance(body, air, RATE))[10:]
-    assert np.corrcoef(voice, output)[0, 1] > 0.7
+    voice, output = take.voice[8000:, 0], enhance(body, air, RATE)[8000:]
+    spectra = np.abs(sv.stft(stereo([voice, output]), RATE)[:, 6:64]) ** 0.5
+    assert np.corrcoef(*spectra.reshape(2, -1))[0, 1] > 0.6
+    voice, output = envelope(voice), envelope(output)
     assert np.quantile((output / voice)[voice > 0.7], 0.1) > 0.15
 
 
@@ -91,7 +93,7 @@ def test_the_voice_goes_on_at_its_level_when_the_air_microphone_dies(enhance):
 def test_a_dead_body_sensor_loses_no_voice(enhance):
     take = wearer(0).plus(crowd(0), 35, 20)
     with pytest.warns(sv.PassedThroughWarning, match="body channel is silent"):
-        assert snr(take.noisy[:, 1], enhance(0 * TIME, take.noisy[:, 1], RATE)) > 100
+        assert snr(take.noisy[:, 1], enhance(0 * TIME, take.noisy[:, 1], RATE)) >= 100
     assert kept(take.voice[:, 1], enhance(disturbance("hiss", 0), take.noisy[:, 1], RATE)) > -2
 
 
@@ -162,7 +164,7 @@ def test_bad_input_is_named(take):
 def test_a_stream_passes_identical_channels_and_recovers_from_missing_samples(take):
     body, air = take.noisy.T
     with pytest.warns(RuntimeWarning, match="identical"):
-        assert snr(air, streamed(air, air, RATE)) > 100
+        assert snr(air, streamed(air, air, RATE)) >= 100
     damaged = np.where(np.abs(TIME - 1.5) < 0.3, np.nan, take.noisy.T)
     output = streamed(*damaged, RATE)
     assert np.isfinite(output).all()

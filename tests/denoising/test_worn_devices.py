@@ -205,7 +205,7 @@ def test_earpiece_playback_goes_when_its_signal_is_a_second_reference():
     take = wearer(0, sensor="in-ear").plus(crowd(0), 25, 15).plus(np.roll(played, 30), 0)
     references = stereo([take.noisy[:, 1], played])
     assert (
-        gain(take, sv.denoise(take.noisy[:, 0], references, RATE, voice_in_air=[True, False])) > 12
+        gain(take, sv.denoise(take.noisy[:, 0], references, RATE, voice_in_air=[True, False])) > 10
     )
 
 

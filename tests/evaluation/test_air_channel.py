@@ -44,6 +44,7 @@ def players(folder):
     ("name", "function"),
     [
         ("enhance", lambda body, air: sv.enhance(body, air, RATE)),
+        ("enhancer", lambda body, air: sv.Enhancer(RATE).whole(body, air)),
     ],
 )
 def test_our_enhancers_are_scored_against_the_clean_air_channel(worn, name, function):

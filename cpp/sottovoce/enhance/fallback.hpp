@@ -10,11 +10,13 @@ namespace sottovoce::enhance {
 class alignas(64) Fallback {
  public:
   /// Takes in a frame that comes `seconds` after the last.
-  void follow(const wearer::Observation& seen, const wearer::Verdict& verdict, float seconds) {
+  void follow(const wearer::Observation& seen, const wearer::Verdict& verdict, bool air_is_silent,
+              float seconds) {
     const wearer::Row voice = verdict.body_share * seen.body;
     const auto weights = voice.segment<45>(3).sqrt().eval();  // From 100 Hz to 2 kHz.
-    const float heard =
-        (weights * verdict.air_share.segment<45>(3)).sum() / (weights.sum() + kTiny);
+    const float heard = air_is_silent ? 0
+                                      : (weights * verdict.air_share.segment<45>(3)).sum() /
+                                            (weights.sum() + kTiny);
     const float speaking = verdict.voice * verdict.voice;
     const float quick = speaking * seconds / (seconds + kQuickSeconds);
     spoken_ += quick * (1 - spoken_);
@@ -22,17 +24,19 @@ class alignas(64) Fallback {
 
     const float slow = speaking * seconds / (seconds + kSlowSeconds);
     tone_ += slow * (voice - tone_);
-    const float step = slow * std::clamp(heard / kAudible - 1, 0.0F, 1.0F) * (1 - share());
+    // Only plain speech sets the level, and by its logarithm, so that one gust cannot.
+    const float step = slow * std::clamp(heard / kPlain - 1, 0.0F, 1.0F);
+    const float in_air = wearer::total_power(verdict.air_share.square() * seen.air) + kTiny;
     known_ += step * (1 - known_);
-    air_power_ += step * (power(verdict.air_share * seen.air) - air_power_);
-    body_power_ += step * (power(voice) - body_power_);
+    level_ +=
+        step * ((std::log(in_air) - std::log(wearer::total_power(voice) + kTiny)) / 2 - level_);
   }
 
   /// From 0 to 1: how much of the output should be the body channel.
   float share() const {
     // The air channel has the benefit of the doubt until a syllable has been heard.
     const float doubt = kDoubt * (1 - spoken_);
-    const float audible = (audible_ + doubt * 3 * kAudible) / (spoken_ + doubt);
+    const float audible = (audible_ + doubt * kPlain) / (spoken_ + doubt);
     return std::clamp((kAudible - audible) / (kAudible - kInaudible), 0.0F, 1.0F);
   }
 
@@ -49,35 +53,25 @@ class alignas(64) Fallback {
     }
     // Half of the way, in decibels: the rest would raise the sensor's own noise.
     gains = gains.sqrt();
-    gains *= (power(tone_) + kTiny) / (power(gains * tone_) + kTiny);
+    gains *= (wearer::total_power(tone_) + kTiny) / (wearer::total_power(gains * tone_) + kTiny);
     gains = gains.max(1 / kMostBoost).min(kMostBoost).sqrt();
-    const float trust = std::min(known_ * kSlowSeconds / kQuickSeconds, 1.0F);
-    const float learned = std::sqrt((air_power_ + kTiny) / (body_power_ + kTiny));
-    return gains * (std::pow(learned, trust) * std::pow(own_level, 1 - trust));
+    const float trust = std::clamp(known_ * kSlowSeconds / kSureSeconds - 1, 0.0F, 1.0F);
+    return gains * std::exp(trust * level_ / (known_ + kTiny) + (1 - trust) * std::log(own_level));
   }
 
  private:
   /// The voice's share of the air channel, in the cells where the body channel has it.
-  static constexpr float kAudible = 0.12F, kInaudible = 0.05F;
+  static constexpr float kPlain = 0.3F, kAudible = 0.08F, kInaudible = 0.035F;
   static constexpr float kDoubt = 0.1F;
-  static constexpr float kQuickSeconds = 0.15F, kSlowSeconds = 4;
+  static constexpr float kQuickSeconds = 0.15F, kSureSeconds = 0.4F, kSlowSeconds = 4;
   /// Speech in air is level between these, and falls by 6 dB an octave outside them.
   static constexpr float kLowestHz = 150, kKneeHz = 500;
   static constexpr float kMostBoost = 16;
   static constexpr float kTiny = 1e-20F;
 
-  static float power(const wearer::Row& means) {
-    float sum = 0;
-    for (int band = 0; band < wearer::kBands; ++band) {
-      sum +=
-          means[band] * static_cast<float>(wearer::band_edge(band + 1) - wearer::band_edge(band));
-    }
-    return sum;
-  }
-
   wearer::Row tone_;
   float spoken_, audible_;
-  float known_, air_power_, body_power_;
+  float known_, level_;
 };
 
 }  // namespace sottovoce::enhance

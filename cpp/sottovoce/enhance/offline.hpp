@@ -41,8 +41,12 @@ class Enhancer {
   void write(float* out) {
     const FlushDenormals flush;
     const Signal& air = plan_.air[0];
+    const auto silent = [&](Index t) {
+      return health::is_silent(air, block_.place(t), transform().hop());
+    };
     const auto follow = [&](Index t) {
-      fallback_->follow(listener().seen()[t], listener().verdicts()[t], transform().hop_seconds());
+      fallback_->follow(listener().seen()[t], listener().verdicts()[t], silent(t),
+                        transform().hop_seconds());
       return fallback_->share();
     };
     // In either direction the fallback comes on a syllable late, so each covers for the other.
@@ -51,12 +55,14 @@ class Enhancer {
 
     std::copy_n(air.samples, air.count, out);
     for (Index t = 0; t < block_.frames(); ++t) {
-      const float share = air.is_constant ? 1 : std::max(follow(t), shares_[t]);
+      const float share = std::max({follow(t), shares_[t], silent(t) ? 1.0F : 0.0F});
       block_.channels().body.get(t, body_), projected_.get(t, estimate_);
       transform().analyse(air, block_.place(t), air_);
       mixer_.keep_only_noise(block_.bands(), listener().verdicts()[t], share,
                              fallback_->equaliser(plan_.body.unit / air.unit), body_, estimate_,
                              air_);
+      // Only a fault of ours could fail this, and the air channel is then kept.
+      if (!std::isfinite(air_.re.sum() + air_.im.sum())) continue;
       transform().add(air_, -air.unit, block_.place(t), out, air.count);
     }
   }

@@ -3,26 +3,18 @@
 
 #include "sottovoce/denoise/online/handles.hpp"
 
-using namespace sottovoce;
+using namespace sottovoce::stream;
 
-namespace {
-
-bool has_one_air_microphone(const sottovoce_sensors* sensors) {
-  return sensors == nullptr || (sensors->references <= 1 && sensors->voiceless == 0);
+sottovoce_status sottovoce_enhancer_size(const sottovoce_config* config, size_t* size) {
+  return size_handle<Enhancer>(config, size);
 }
 
-}  // namespace
-
-sottovoce_status sottovoce_enhancer_size(const sottovoce_config* config,
-                                         const sottovoce_sensors* sensors, size_t* size) {
-  if (!has_one_air_microphone(sensors)) return SOTTOVOCE_BAD_SENSORS;
-  return stream::size_handle<stream::Enhancer>(wearer::enhancer_weights(), config, sensors, size);
+sottovoce_status sottovoce_enhancer_init(const sottovoce_config* config, void* memory, size_t size,
+                                         sottovoce_enhancer** enhancer) {
+  return init_handle<Enhancer>(config, memory, size, enhancer);
 }
 
-sottovoce_status sottovoce_enhancer_init(const sottovoce_config* config,
-                                         const sottovoce_sensors* sensors, void* memory,
-                                         size_t size, sottovoce_enhancer** enhancer) {
-  if (!has_one_air_microphone(sensors)) return SOTTOVOCE_BAD_SENSORS;
-  return stream::init_handle<stream::Enhancer>(wearer::enhancer_weights(), config, sensors, memory,
-                                               size, enhancer);
+float sottovoce_enhancer_voice(const sottovoce_enhancer* enhancer) {
+  if (enhancer == nullptr || !unwrap(enhancer).air_is_primary()) return 0;
+  return unwrap(enhancer).stage<Enhancer>().voice();
 }

@@ -6,6 +6,7 @@
 
 #include <optional>
 
+#include "sottovoce/denoise/model_reader.hpp"
 #include "sottovoce/denoise/online/channel.hpp"
 #include "sottovoce/denoise/online/framing.hpp"
 #include "sottovoce/enhance/causal.hpp"
@@ -16,11 +17,10 @@ namespace sottovoce::stream {
 
 class Enhancer {
  public:
-  static constexpr wearer::Primary kPrimary = wearer::Primary::kAir;
+  static constexpr bool kAirIsPrimary = true;
 
-  Enhancer(const Layout& layout, const wearer::Weights& weights, Memory& memory)
+  Enhancer(const Layout& layout, const SpeechTemplates& /*unused*/, Memory& memory)
       : layout_(layout),
-        weights_(weights),
         memory_(memory),
         bands_(layout.bins, layout.bin_hz()),
         body_(layout, memory),
@@ -29,35 +29,39 @@ class Enhancer {
         mixer_(layout.bins, memory.fixed),
         scratch_(memory.fixed.take<enhance::Causal::Scratch>()),
         fallback_(memory.learned.take<enhance::Fallback>()),
-        turn_(memory.heard.take<std::uint32_t>()),
+        heard_(memory.heard.take<Heard>()),
         body_spectrum_(memory.fixed.spectrum(layout.bins)),
         air_spectrum_(memory.fixed.spectrum(layout.fft / 2)),
         projected_(memory.fixed.spectrum(layout.bins)) {
-    for (Index copy = 0; copy < layout.hops_in_verdict(); ++copy) {
+    for (Index copy = 0; copy < copies(); ++copy) {
       copies_[copy].emplace(layout.bins, memory.learned, memory.heard, memory.fixed);
     }
   }
 
-  void prepare() { framing_.prepare(); }
+  void prepare(const SpeechTemplates& /*unused*/) { framing_.prepare(); }
 
-  float step(const Hop& hop, Array& noise) {
-    while (!(body_.take(hop.body) && air_.take(row(hop.air, layout_.first_air())))) forget();
+  /// The probability that the wearer is speaking.
+  float voice() const { return heard_->voice; }
+
+  void step(const Array& body, const Array& air, bool frozen, Array& noise) {
+    heard_->voice = 0;
+    while (!(body_.take(body) && air_.take(air))) forget();
     if ((body_.history() == 0).all()) {  // Nothing tells the wearer from the room, so all is kept.
-      framing_.skip(noise);
-      return 0;
+      return framing_.skip(noise);
     }
     framing_.analyse(body_.history(), body_spectrum_);
     framing_.analyse(air_.history(), air_spectrum_);
-    *turn_ = (*turn_ + 1) % static_cast<std::uint32_t>(layout_.hops_in_verdict());
-    const bool frozen = hop.frozen || body_.has_gap() || air_.has_gap() || air_.has_silence();
+    heard_->turn = (heard_->turn + 1) % static_cast<std::uint32_t>(copies());
+    frozen = frozen || body_.has_gap() || air_.has_gap() || air_.has_silence();
     // NOLINTNEXTLINE(bugprone-unchecked-optional-access): every turn has a copy.
-    copies_[*turn_]->step(weights_, bands_, body_spectrum_, air_spectrum_.head(layout_.bins),
-                          frozen, projected_, *scratch_);
+    copies_[heard_->turn]->step(wearer::enhancer_weights(), bands_, body_spectrum_,
+                                air_spectrum_.head(layout_.bins), frozen, projected_, *scratch_);
 
     const wearer::Verdict& verdict = scratch_->verdict;
-    fallback_->follow(scratch_->seen, verdict, layout_.hop_seconds());
+    const bool silent = (air_.history() == 0).all();
+    fallback_->follow(scratch_->seen, verdict, silent, layout_.hop_seconds());
     const float unit = air_.unit() > 0 ? air_.unit() : body_.unit();
-    const float share = (air_.history() == 0).all() ? 1 : fallback_->share();
+    const float share = silent ? 1 : fallback_->share();
     wearer::Row stand_in = wearer::Row::Zero();
     if (share > 0) stand_in = verdict.body_share * fallback_->equaliser(body_.unit() / unit);
     mixer_.keep_only_noise(bands_, verdict, share, stand_in, body_spectrum_, projected_,
@@ -66,15 +70,21 @@ class Enhancer {
     // Only a restored state that no enhancer made, or a fault of ours, could fail this.
     if (!std::isfinite(air_spectrum_.re.sum() + air_spectrum_.im.sum() + verdict.voice)) {
       forget();
-      framing_.skip(noise);
-      return 0;
+      return framing_.skip(noise);
     }
     framing_.synthesise(air_spectrum_, unit, noise);
-    return verdict.voice;
+    heard_->voice = verdict.voice;
   }
 
  private:
   static constexpr int kMostCopies = 4;
+
+  struct Heard {
+    std::uint32_t turn;
+    float voice;
+  };
+
+  Index copies() const { return layout_.window / layout_.hop / 2; }
 
   void forget() const {
     memory_.learned.clear();
@@ -82,7 +92,6 @@ class Enhancer {
   }
 
   const Layout& layout_;
-  const wearer::Weights& weights_;
   const Memory& memory_;
   wearer::Bands bands_;
   Channel body_;
@@ -91,7 +100,7 @@ class Enhancer {
   enhance::Mixer mixer_;
   enhance::Causal::Scratch* scratch_;
   enhance::Fallback* fallback_;
-  std::uint32_t* turn_;
+  Heard* heard_;
   Spectrum body_spectrum_;
   Spectrum air_spectrum_;
   Spectrum projected_;

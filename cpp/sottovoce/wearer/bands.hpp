@@ -23,6 +23,15 @@ constexpr int band_edge(int band) {
   return band <= 56 ? 64 + 8 * (band - 48) : 128 + 16 * (band - 56);
 }
 
+/// The sum over all frequencies, given each band's mean.
+inline float total_power(const Row& means) {
+  float sum = 0;
+  for (int band = 0; band < kBands; ++band) {
+    sum += means[band] * static_cast<float>(band_edge(band + 1) - band_edge(band));
+  }
+  return sum;
+}
+
 /// The channel whose voice is wanted.
 enum class Primary : bool { kBody, kAir };
 

@@ -38,9 +38,8 @@ struct Weights {
   float last_biases[16];  ///< the outputs', then the voice's, then padding
 };
 
-/// One network, finished three ways: each has learned what its own linear filters do.
+/// One network, finished two ways: each has learned what its own linear filters do.
 const Weights& offline_weights();
-const Weights& online_weights();
 const Weights& enhancer_weights();
 
 }  // namespace sottovoce::wearer

@@ -12,7 +12,7 @@ from sottovoce import extras
 from sottovoce.checks import MAX_CHANNELS, Floats
 from sottovoce.cli._shared import EXISTING_FILE
 from sottovoce.denoising.speech_model import SpeechModel
-from sottovoce.denoising.stream import PRESETS, Denoiser
+from sottovoce.denoising.stream import PRESETS, Denoiser, Enhancer, Stream
 
 _REFRESH_SECONDS = 0.1
 _METER_RANGE_DB = 60
@@ -23,7 +23,7 @@ _CHANNEL = click.IntRange(0, MAX_CHANNELS - 1)
 class Monitor:
     """The audio callback, and what it has seen."""
 
-    def __init__(self, denoiser: Denoiser, body: int, air: int) -> None:
+    def __init__(self, denoiser: Stream, body: int, air: int) -> None:
         self.denoiser = denoiser
         self.channels = body, air
         self.samples = 0
@@ -66,6 +66,7 @@ def _device(name: str | None) -> int | str | None:
 @click.option("--air-channel", type=_CHANNEL, default=1, show_default=True)
 @click.option("--rate", type=int, help="In Hz.  [default: the input device's]")
 @click.option("-m", "--model", type=EXISTING_FILE, help="A speech model from `sottovoce train`.")
+@click.option("--enhance", is_flag=True, help="Give a natural voice, as `sottovoce enhance` does.")
 @click.option("--preset", type=click.Choice(PRESETS), default="default", show_default=True)
 @click.option("--max-attenuation", type=float, help="Lower the noise by at most this many dB.")
 @click.option("--buffer", type=click.FloatRange(1, 1000), help="The devices' buffers, in ms.")
@@ -78,6 +79,7 @@ def command(
     air_channel: int,
     rate: int | None,
     model: Path | None,
+    enhance: bool,
     preset: str,
     max_attenuation: float | None,
     buffer: float | None,
@@ -107,7 +109,8 @@ def command(
         raise ValueError(f"{microphones['name']} has no input channel {channels - 1}. {advice}")
 
     rate = round(microphones["default_samplerate"]) if rate is None else rate
-    denoiser = Denoiser(rate, speech_model, preset=preset, max_attenuation=max_attenuation)
+    kind = Enhancer if enhance else Denoiser
+    denoiser = kind(rate, speech_model, preset=preset, max_attenuation=max_attenuation)
     monitor = Monitor(denoiser, body_channel, air_channel)
     ended = threading.Event()
     try:

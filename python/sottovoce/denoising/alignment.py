@@ -43,8 +43,9 @@ class Alignment:
         first, length = start + self.delay, int((stop - start) * (1 + self.drift)) + 4
         samples = other.read(first, first + length)
         if self.jump:
-            rest = other.read(first + self.jump_at + self.jump, first + self.jump + length)
-            samples = np.concatenate([samples[: self.jump_at], rest])
+            cut = min(self.jump_at, length)
+            rest = other.read(first + self.jump + cut, first + self.jump + length)
+            samples = np.concatenate([samples[:cut], rest])
         if self.drift:  # Centred, since the resampler would ring at the step to an offset.
             samples = audio.resample(samples - samples.mean(axis=0), 1 + self.drift, 1)
         return samples[: stop - start]

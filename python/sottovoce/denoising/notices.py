@@ -22,6 +22,7 @@ class Cause(IntEnum):
 
     DEAD_AIR = 2
     TOO_SHORT = 5
+    DEAD_BODY = 6
 
 
 class Stretch(NamedTuple):

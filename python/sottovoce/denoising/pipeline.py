@@ -13,7 +13,7 @@ from sottovoce.denoising import methods
 from sottovoce.denoising.blocks import in_blocks
 from sottovoce.denoising.settings import Settings
 from sottovoce.denoising.speech_model import SpeechModel
-from sottovoce.denoising.stream import stream_chunks
+from sottovoce.denoising.stream import Denoiser, Enhancer
 from sottovoce.denoising.tape import Tape
 from sottovoce.io import audio
 
@@ -95,7 +95,8 @@ def clean_chunks(
     primary, other = (air, body) if settings.enhancing else (body, air)
     primary, copy = tee(primary)
     if settings.method == "stream":
-        pieces = stream_chunks(primary, Tape(other), rate, settings.model)
+        stream = Enhancer(rate) if settings.enhancing else Denoiser(rate, settings.model)
+        pieces = stream.aligned(primary, Tape(other))
     else:
         method = methods.enhanced if settings.enhancing else methods.denoised
         work = partial(method, rate=rate, settings=settings)

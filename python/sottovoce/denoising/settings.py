@@ -51,9 +51,11 @@ class Settings:
     def check_references(self, count: int) -> None:
         if self.enhancing and count > 1:
             raise ValueError(f"air has {count} channels, but enhance takes one.")
-        most = MAX_REFERENCES if self.method in ("auto", "stream") else 1
+        most = MAX_REFERENCES if self.method == "auto" else 1
         if count > most:
             raise ValueError(f"air has {count} channels, but {self.method} takes at most {most}.")
+        if self.method == "stream" and not np.all(self.voice_in_air):
+            raise ValueError("Only the method auto can be told that the air holds no voice.")
         if np.shape(self.voice_in_air) not in ((), (count,)):
             raise ValueError(
                 f"voice_in_air has {np.size(self.voice_in_air)} values for {count} references."

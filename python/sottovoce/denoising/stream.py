@@ -1,4 +1,4 @@
-"""The causal denoiser. It is the C++ code that devices run."""
+"""The causal denoiser and enhancer. They are the C++ code that devices run."""
 
 import math
 import threading
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from sottovoce import checks
 from sottovoce._native import native
 from sottovoce.checks import Floats
+from sottovoce.denoising.notices import Cause, PassedThroughWarning
 from sottovoce.denoising.speech_model import SpeechModel
 from sottovoce.denoising.tape import Tape
 
@@ -24,13 +25,15 @@ class _Settings(NamedTuple):
     max_attenuation: float
 
 
-class Denoiser:
-    """Denoises a body microphone as it is recorded, in blocks of any size.
+class Stream:
+    """Cleans a worn device's sound as it is recorded, in blocks of any size.
 
     The output lags the input by `latency` samples, and does not depend on how the input is cut
     into blocks. ``preset`` is "default" (16 ms), "low-latency" (8 ms) or "small" (16 ms, for
     microcontrollers). A copy or a pickle continues from the same sample.
     """
+
+    _ENHANCING = False
 
     def __init__(
         self,
@@ -69,9 +72,25 @@ class Denoiser:
             warning = self._stream.process(_single(body), _single(air), out)
         if warning and not self._warned:
             self._warned = True
-            warnings.warn(warning, RuntimeWarning, stacklevel=2)
+            kind = PassedThroughWarning if warning == Cause.DEAD_BODY else RuntimeWarning
+            warnings.warn(native.describe(warning), kind, stacklevel=2)
         self._dtype = np.float32 if body.itemsize <= 4 else np.float64
         return out.astype(self._dtype, copy=False)
+
+    def whole(self, body: ArrayLike, air: ArrayLike) -> Floats:
+        """Processes and flushes a whole recording, and takes the latency out."""
+        return np.concatenate([self.process(body, air), self.flush()])[self.latency :]
+
+    def aligned(self, primary: Iterable[Floats], other: Tape) -> Iterator[Floats]:
+        """As `whole`, on chunks of the channel that the output goes with, as they arrive."""
+        done = 0
+        for chunk in primary:
+            pair = chunk, other.read(done, done + len(chunk))
+            output = self.process(*(pair[::-1] if self._ENHANCING else pair))
+            yield output[max(self.latency - done, 0) :]
+            done += len(chunk)
+            other.forget(done - 1)
+        yield self.flush()[max(self.latency - done, 0) :]
 
     def flush(self) -> Floats:
         """Ends a recording and returns its last `latency` samples. What was learned is kept."""
@@ -106,7 +125,7 @@ class Denoiser:
 
     @property
     def bypass(self) -> bool:
-        """Fades to the untouched body channel, at the same latency. Learning goes on."""
+        """Fades to the untouched input, at the same latency. Learning goes on."""
         return self._settings.bypass
 
     @bypass.setter
@@ -135,13 +154,34 @@ class Denoiser:
 
     def _open(self) -> None:
         self._lock = threading.Lock()  # Processing releases the GIL.
-        self._stream = native.Stream(self.rate, PRESETS.index(self.preset), self._model_file)
+        self._stream = native.Stream(
+            self.rate, PRESETS.index(self.preset), self._model_file, self._ENHANCING
+        )
         self._change()
 
     def _change(self, **settings: Any) -> None:
         with self._lock:
             self._settings = self._settings._replace(**settings)
             self._stream.set(*self._settings)
+
+
+class Denoiser(Stream):
+    """A `Stream` that gives the body channel without its noise."""
+
+
+class Enhancer(Stream):
+    """A `Stream` that gives the wearer's voice as the air microphone would hear it in quiet.
+
+    Its output, its bypass and its limit on attenuation go with the air channel.
+    """
+
+    _ENHANCING = True
+
+    @property
+    def voice(self) -> float:
+        """The probability that the wearer is speaking."""
+        with self._lock:
+            return float(self._stream.voice())
 
 
 def _block(value: ArrayLike, name: str) -> Floats:
@@ -159,22 +199,8 @@ def _single(samples: Floats) -> Floats:
         return samples.astype(np.float32)
 
 
-def stream_chunks(
-    body: Iterable[Floats], air: Tape, rate: int, model: SpeechModel | None = None
-) -> Iterator[Floats]:
-    """As `stream`, on chunks as they arrive. It waits for no more input than it was given."""
-    denoiser, done = Denoiser(rate, model), 0
-    for chunk in body:
-        speech = denoiser.process(chunk, air.read(done, done + len(chunk)))
-        yield speech[max(denoiser.latency - done, 0) :]
-        done += len(chunk)
-        air.forget(done - 1)
-    yield denoiser.flush()[max(denoiser.latency - done, 0) :]
-
-
 def stream(
     body: Floats, air: Floats, rate: int, model: SpeechModel | None = None, preset: str = "default"
 ) -> Floats:
     """A new `Denoiser` run over a whole recording, with its latency taken out."""
-    denoiser = Denoiser(rate, model, preset=preset)
-    return np.concatenate([denoiser.process(body, air), denoiser.flush()])[denoiser.latency :]
+    return Denoiser(rate, model, preset=preset).whole(body, air)

@@ -15,6 +15,10 @@ def denoise(
     return sv.denoise(body, _required(air), rate, model=model, method=method)
 
 
+def enhancer(body: Floats, air: Floats | None, rate: int) -> Floats:
+    return sv.Enhancer(rate).whole(body, _required(air))
+
+
 def enhance(
     body: Floats, air: Floats | None, rate: int, model: sv.SpeechModel | None = None
 ) -> Floats:
@@ -42,7 +46,7 @@ def _required(air: Floats | None) -> Floats:
 
 
 #: These aim at the clean air channel.
-ENHANCERS: dict[str, Callable[..., Floats]] = {"enhance": enhance}
+ENHANCERS: dict[str, Callable[..., Floats]] = {"enhance": enhance, "enhancer": enhancer}
 BUILT_IN: dict[str, Callable[..., Floats]] = {
     **{name: partial(denoise, method=name) for name in DENOISERS},
     "semi-bss": partial(denoise, method="semi-bss", model=None),  # so that none is trained for it

@@ -31,9 +31,17 @@ def denoise(body: Floats, air: Floats, weights: Floats) -> Floats:
     seen = observe(y, a, e, y)
     seen[:, 6] = np.stack([2 * wiener_gain[:, b == _OF_BAND].mean(1) - 1 for b in range(64)], 1)
     seen[:, 7] = body_share
-    verdicts = listen(model, seen)
+    verdicts, voice = listen(model, seen)
     verdicts[3] = np.maximum(verdicts[3], 1 - 8 * verdicts[1] ** 2)
-    return body + min(len(y) / 46, 1) * signal(mixed(y, e, verdicts) - y, body)
+    change = mixed(y, e, verdicts) - y
+
+    changed, mean = np.sum(np.abs(change) ** 2, axis=1), np.sum(np.abs(y) ** 2) / len(y)
+    heard = np.average(verdicts[1], weights=seen[:, 1] * np.diff(BAND_EDGES))
+    clean = np.clip(2 - changed.mean() / mean / 0.04, 0, 1) * np.clip(heard / 0.35 - 1, 0, 1)
+    trust = min(len(y) / 46, 1)
+    near = np.lib.stride_tricks.sliding_window_view(np.pad(voice, 4), 9).max(1) if trust == 1 else 1
+    excess = 1 - np.sqrt(np.minimum(min(0.005 * mean, 0.4 * changed.mean()) / (changed + 1e-20), 1))
+    return body + signal(trust * (1 - clean * near * excess)[:, None] * change, body)
 
 
 def spectra(channel: Floats) -> Complexes:
@@ -48,16 +56,16 @@ def signal(frames: Complexes, like: Floats) -> Floats:
     return istft(np.pad(frames, [(0, 0), (0, 1)]).T * unit, RATE, len(like))
 
 
-def listen(model: WearerModel, seen: Floats, air_is_primary: bool = False) -> Floats:
-    """The body share, air share, gain and blend, each as (frames, bands)."""
+def listen(model: WearerModel, seen: Floats, air_is_primary: bool = False) -> tuple[Floats, Floats]:
+    """The body share, air share, gain and blend, each as (frames, bands); and any voice."""
     verdicts = [model.verdict(model.features(frame, HOP / RATE, air_is_primary)) for frame in seen]
-    return np.stack([shares for shares, _ in verdicts], axis=1)
+    return np.stack([shares for shares, _ in verdicts], axis=1), np.array([v for _, v in verdicts])
 
 
 def backwards(model: WearerModel, seen: Floats, air_is_primary: bool = False) -> Floats:
     for frame in seen:
         model.features(frame, HOP / RATE, air_is_primary)
-    return listen(model, seen[::-1], air_is_primary)[:, ::-1]
+    return listen(model, seen[::-1], air_is_primary)[0][:, ::-1]
 
 
 def mixed(primary: Complexes, estimate: Complexes, verdicts: Floats) -> Complexes:

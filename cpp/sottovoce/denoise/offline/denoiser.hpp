@@ -8,6 +8,7 @@
 #include "sottovoce/denoise/offline/block.hpp"
 #include "sottovoce/denoise/offline/front.hpp"
 #include "sottovoce/denoise/offline/joint.hpp"
+#include "sottovoce/denoise/offline/restraint.hpp"
 
 namespace sottovoce::offline {
 
@@ -40,30 +41,21 @@ class Denoiser {
   void write(float* out) {
     const FlushDenormals flush;
     if (out != plan_.body.samples) std::copy_n(plan_.body.samples, plan_.body.count, out);
-    const float trust = std::min(static_cast<float>(block_.frames()) / kTrustedFrames, 1.0F);
+    const Restraint restraint(listener(), block_.frames());
     for (Index t = 0; t < block_.frames(); ++t) {
       block_.channels().body.get(t, body_), estimate_.get(t, change_);
-      change_.re -= body_.re, change_.im -= body_.im;
+      Change change = restraint.change(t);
       // With no voice in the references there is no doubt for the wearer model to settle.
-      if (!plan_.voiceless[0]) {
-        const wearer::Verdict& verdict = listener().verdicts()[t];
-        // The solver can mistake for noise only a voice that the air channel holds.
-        const wearer::Row blend = verdict.blend.max(1 - kAirDoubt * verdict.air_share.square());
-        block_.bands().spread(verdict.gain, gain_.data(), gain_.size());
-        block_.bands().spread(blend, blend_.data(), blend_.size());
-        change_.re = gain_ * blend_ * change_.re - (1 - gain_) * body_.re;
-        change_.im = gain_ * blend_ * change_.im - (1 - gain_) * body_.im;
-      }
-      front_.transform().add(change_, trust * plan_.body.unit, block_.place(t), out,
-                             plan_.body.count);
+      if (plan_.voiceless[0]) change.of_body.setConstant(-1), change.of_estimate.setOnes();
+      block_.bands().spread(change.of_body, of_body_.data(), of_body_.size());
+      block_.bands().spread(change.of_estimate, of_estimate_.data(), of_estimate_.size());
+      change_.re = of_body_ * body_.re + of_estimate_ * change_.re;
+      change_.im = of_body_ * body_.im + of_estimate_ * change_.im;
+      front_.transform().add(change_, plan_.body.unit, block_.place(t), out, plan_.body.count);
     }
   }
 
  private:
-  /// With fewer, under 1.5 s, a verdict rests on a syllable or two, and is acted on only in part.
-  static constexpr float kTrustedFrames = 46;
-  static constexpr float kAirDoubt = 8;
-
   /// Unless it is `real`, this only measures the memory.
   Denoiser(const Plan& plan, Arena arena, bool real)
       : plan_(plan),
@@ -73,8 +65,8 @@ class Denoiser {
         block_(plan, front_.transform(), grid_, arena_.zeroing()),
         body_(arena_.spectrum(grid_.bins())),
         change_(arena_.spectrum(grid_.bins())),
-        gain_(arena_.array(grid_.bins())),
-        blend_(arena_.array(grid_.bins())) {}
+        of_body_(arena_.array(grid_.bins())),
+        of_estimate_(arena_.array(grid_.bins())) {}
 
   const Listener& listener() const { return block_.listener(); }
 
@@ -94,8 +86,8 @@ class Denoiser {
   Block block_;
   Spectrum body_;
   Spectrum change_;
-  Array gain_;
-  Array blend_;
+  Array of_body_;
+  Array of_estimate_;
   Spectrogram estimate_;
 };
 

@@ -14,7 +14,7 @@ inline bool is_silent(const Signal& signal, Index frame, Index hop) {
     const float* const first = signal.samples + samples.first;
     return samples.size > 1 && std::equal(first + 1, first + samples.size, first);
   };
-  return constant(frame - 1) || constant(frame);
+  return signal.is_constant || constant(frame - 1) || constant(frame);
 }
 
 /// The part of one series that no multiple of the other explains, as a share of its power.

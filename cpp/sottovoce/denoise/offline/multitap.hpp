@@ -81,8 +81,8 @@ EIGEN_ALWAYS_INLINE void correlate(const Lanes* weights, const Cell* products, I
 
 /// Adds at most `kTileFrames` frames to the upper triangle of R, whose last column is the target's.
 /// Along a diagonal of R only the weights move, so each product serves a whole diagonal.
-SOTTOVOCE_FLATTEN void accumulate(const Signals& signals, const Lanes* weights, Range frames,
-                                  Span span, MatrixView<Cell> sums) {
+SOTTOVOCE_FLATTEN inline void accumulate(const Signals& signals, const Lanes* weights, Range frames,
+                                         Span span, MatrixView<Cell> sums) {
   Cell products[kTileFrames];
   for (Index a = 0; a < span.target(); ++a) {
     for (Index b = a; b <= span.target(); ++b) {
@@ -110,7 +110,8 @@ inline constexpr float kMaxPenalty = 10;
 
 /// Gauss-Seidel sweeps from the filter's present taps. After its update a tap's penalty becomes
 /// 1 / ((1 + λ) mean(R_kk |g_k|²)), which is MacKay's rule with the mean taken over the strip.
-SOTTOVOCE_FLATTEN void refine(MatrixView<Cell> sums, Span span, Index sweeps, Filter filter) {
+SOTTOVOCE_FLATTEN inline void refine(MatrixView<Cell> sums, Span span, Index sweeps,
+                                     Filter filter) {
   const Index count = span.taps();
   std::array<Tap*, kMaxTaps> taps{};
   for (Index signal = 0; signal < span.target(); ++signal) {
@@ -135,8 +136,8 @@ SOTTOVOCE_FLATTEN void refine(MatrixView<Cell> sums, Span span, Index sweeps, Fi
 }
 
 /// Writes e.
-SOTTOVOCE_FLATTEN void subtract(const Signals& signals, Index frames, Span span, Filter filter,
-                                Cell* residual) {
+SOTTOVOCE_FLATTEN inline void subtract(const Signals& signals, Index frames, Span span,
+                                       Filter filter, Cell* residual) {
   in_blocks<4>(frames, [&](Index first, auto count) {
     constexpr int kCount = decltype(count)::value;
     Cell local[kCount];

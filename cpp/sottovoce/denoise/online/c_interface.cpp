@@ -1,18 +1,13 @@
 // The functions of sottovoce.h: they check pointers and leave the rest to the C++ classes.
 #include "sottovoce.h"
+#include "sottovoce/denoise/online/handles.hpp"
+#include "sottovoce/denoise/online/noise_estimator.hpp"
 #include "sottovoce/denoise/online/saved_state.hpp"
 #include "sottovoce/denoise/status.hpp"
 
-using sottovoce::stream::Denoiser;
-using sottovoce::stream::Plan;
-using sottovoce::stream::SavedState;
+using namespace sottovoce::stream;
 
 namespace {
-
-Denoiser& unwrap(sottovoce_denoiser* handle) { return *reinterpret_cast<Denoiser*>(handle); }
-const Denoiser& unwrap(const sottovoce_denoiser* handle) {
-  return *reinterpret_cast<const Denoiser*>(handle);
-}
 
 template <class Action>
 sottovoce_status act(sottovoce_denoiser* handle, bool valid, const Action& action) {
@@ -27,7 +22,7 @@ sottovoce_status process(sottovoce_denoiser* handle, const Sample* body, const S
   const bool valid = count == 0 || (body != nullptr && air != nullptr && out != nullptr);
   if (handle == nullptr || !valid) return SOTTOVOCE_BAD_ARGUMENT;
   unwrap(handle).process(body, air, out, count);
-  return unwrap(handle).has_identical_channels() ? SOTTOVOCE_IDENTICAL_CHANNELS : SOTTOVOCE_OK;
+  return unwrap(handle).status();
 }
 
 }  // namespace
@@ -35,21 +30,12 @@ sottovoce_status process(sottovoce_denoiser* handle, const Sample* body, const S
 const char* sottovoce_describe(sottovoce_status status) { return sottovoce::describe(status); }
 
 sottovoce_status sottovoce_size(const sottovoce_config* config, size_t* size) {
-  if (config == nullptr || size == nullptr) return SOTTOVOCE_BAD_ARGUMENT;
-  Plan plan;
-  const sottovoce_status status = plan.read(*config);
-  if (status == SOTTOVOCE_OK) *size = Denoiser::size(plan);
-  return status;
+  return size_handle<NoiseEstimator>(config, size);
 }
 
 sottovoce_status sottovoce_init(const sottovoce_config* config, void* memory, size_t size,
                                 sottovoce_denoiser** denoiser) {
-  if (config == nullptr || memory == nullptr || denoiser == nullptr) return SOTTOVOCE_BAD_ARGUMENT;
-  Plan plan;
-  if (const sottovoce_status status = plan.read(*config); status != SOTTOVOCE_OK) return status;
-  if (size < Denoiser::size(plan)) return SOTTOVOCE_TOO_SMALL;
-  *denoiser = reinterpret_cast<sottovoce_denoiser*>(Denoiser::create(plan, memory));
-  return SOTTOVOCE_OK;
+  return init_handle<NoiseEstimator>(config, memory, size, denoiser);
 }
 
 size_t sottovoce_latency(const sottovoce_denoiser* denoiser) {
@@ -67,27 +53,27 @@ sottovoce_status sottovoce_process_int16(sottovoce_denoiser* denoiser, const int
 }
 
 sottovoce_status sottovoce_flush(sottovoce_denoiser* denoiser, float* out) {
-  return act(denoiser, out != nullptr, [=](Denoiser& self) { self.flush(out); });
+  return act(denoiser, out != nullptr, [=](Stream& self) { self.flush(out); });
 }
 
 sottovoce_status sottovoce_flush_int16(sottovoce_denoiser* denoiser, int16_t* out) {
-  return act(denoiser, out != nullptr, [=](Denoiser& self) { self.flush(out); });
+  return act(denoiser, out != nullptr, [=](Stream& self) { self.flush(out); });
 }
 
 sottovoce_status sottovoce_reset(sottovoce_denoiser* denoiser) {
-  return act(denoiser, true, [](Denoiser& self) { self.reset(); });
+  return act(denoiser, true, [](Stream& self) { self.reset(); });
 }
 
 sottovoce_status sottovoce_set_frozen(sottovoce_denoiser* denoiser, int frozen) {
-  return act(denoiser, true, [=](Denoiser& self) { self.set_frozen(frozen != 0); });
+  return act(denoiser, true, [=](Stream& self) { self.set_frozen(frozen != 0); });
 }
 
 sottovoce_status sottovoce_set_max_attenuation(sottovoce_denoiser* denoiser, float decibels) {
-  return act(denoiser, decibels >= 0, [=](Denoiser& self) { self.set_max_attenuation(decibels); });
+  return act(denoiser, decibels >= 0, [=](Stream& self) { self.set_max_attenuation(decibels); });
 }
 
 sottovoce_status sottovoce_set_bypass(sottovoce_denoiser* denoiser, int bypass) {
-  return act(denoiser, true, [=](Denoiser& self) { self.set_bypass(bypass != 0); });
+  return act(denoiser, true, [=](Stream& self) { self.set_bypass(bypass != 0); });
 }
 
 size_t sottovoce_saved_size(const sottovoce_denoiser* denoiser) {

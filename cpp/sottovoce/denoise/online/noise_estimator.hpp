@@ -20,7 +20,9 @@ namespace sottovoce::stream {
 
 class NoiseEstimator {
  public:
-  NoiseEstimator(const Layout& layout, Index rank, Memory& memory)
+  static constexpr bool kAirIsPrimary = false;
+
+  NoiseEstimator(const Layout& layout, const SpeechTemplates& model, Memory& memory)
       : layout_(layout),
         memory_(memory),
         fft_work_(memory.fixed.take<float>(Fft::work_size(layout.fft))),
@@ -34,7 +36,7 @@ class NoiseEstimator {
         guard_(layout, memory),
         canceller_(layout, fft_work_, memory),
         agreement_(layout, memory),
-        suppressor_(layout, rank, memory),
+        suppressor_(layout, Templates::rank(model), memory),
         smooth_(layout.bins, memory.fixed),
         body_spectrum_(memory.fixed.spectrum(layout.fft / 2)),
         other_(memory.fixed.spectrum(layout.bins)),
