@@ -119,7 +119,7 @@ void trace_enhancer(const DenseArray<float>& weights, DenseArray<float> spectra,
     std::copy_n(spectra.data(t), 4 * bins, body.re.data());
     causal.step(weights_in(weights), bands, body, air, false, out, scratch);
     std::copy_n(out.re.data(), 2 * bins, spectra.mutable_data(t));
-    std::memcpy(seen.mutable_data(t), &scratch.seen, sizeof scratch.seen);
+    std::memcpy(seen.mutable_data(t), scratch.seen.body.data(), sizeof scratch.seen);
   }
 }
 

@@ -25,7 +25,7 @@ class Model {
     for (Index t = 0; t < observations.shape(0); ++t) {
       read_frame(observations, t, seen);
       features_.step(seen, Primary{air_is_primary}, seconds, inputs_);
-      std::memcpy(out.mutable_data(t), inputs_.data(), sizeof inputs_);
+      std::memcpy(out.mutable_data(t), inputs_[0].data(), sizeof inputs_);
     }
   }
 

@@ -25,7 +25,7 @@ def expected(noisy):
 @pytest.mark.parametrize(
     ("name", "container", "subtype", "least_snr"),
     [
-        ("a.wav", "WAV", "PCM_U8", 20),
+        ("a.wav", "WAV", "PCM_U8", 26),
         ("a.wav", "WAV", "PCM_16", 60),
         ("a.wav", "WAV", "PCM_24", 60),
         ("a.wav", "WAV", "PCM_32", 60),
@@ -42,6 +42,8 @@ def test_formats_are_read_and_kept(cli, noisy, expected, name, container, subtyp
     soundfile.write(name, noisy, RATE, subtype, format=container)
     cli("denoise", name, "-o", f"clean {name}")
     assert soundfile.info(f"clean {name}").subtype == subtype
+    if subtype == "PCM_U8":  # Eight bits add an offset and a hiss, which are part of the input.
+        expected = sv.denoise(*read(name).T, RATE)
     assert snr(expected, read(f"clean {name}")) > least_snr
 
 

@@ -54,7 +54,7 @@ struct Finish {
       SOTTOVOCE_UNROLL
       for (int v = 0; v < Vectors; ++v) {
         if constexpr (Last == Activation::kRelu) sums[r][v] = sums[r][v].max(0.0F);
-        store(&to(row + r, col + v * kLanes<float>), sums[r][v]);
+        store(&to(row + r, col + Index{v} * kLanes<float>), sums[r][v]);
       }
     }
   }

@@ -62,7 +62,7 @@ inline bool is_copy(const Signal& body, const Signal& air, Index hop) {
                      double{air.samples[n + 1]} - air.samples[n]};
   };
   return range.size > hop &&
-         unexplained({range.first, range.size - 1}, range.size / 4096 | 1, pair) < kExact;
+         unexplained({range.first, range.size - 1}, range.size / 8192 * 2 + 1, pair) < kExact;
 }
 
 /// The bands from 100 Hz to 2 kHz, which every body sensor hears.

@@ -27,7 +27,8 @@ class Spectrogram {
   /// The arena's memory must be zeroed.
   Spectrogram(Grid grid, Arena& arena)
       : strips_(grid.strips),
-        stride_((grid.frames + kMargin) | 1),  // Odd, so that strips use different cache sets.
+        stride_((grid.frames + kMargin) / 2 * 2 +
+                1),  // Odd, so that strips use different cache sets.
         cells_(arena.take<Cell>(strips_ * stride_ + kMargin)) {}
 
   Cell* operator[](Index strip) const { return cells_ + strip * stride_ + kMargin; }
