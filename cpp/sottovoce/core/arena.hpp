@@ -37,11 +37,7 @@ class Arena {
 
   template <class T>
   T* take(Index count = 1) {
-    const std::size_t start = size_;
-    size_ += aligned(count * sizeof(T));
-    if (block_ == nullptr) return nullptr;
-    if (zeroing_) std::memset(block_ + start, 0, size_ - start);
-    return reinterpret_cast<T*>(block_ + start);
+    return static_cast<T*>(take_bytes(count * sizeof(T)));
   }
   Array array(Index size) { return {take<float>(size), size}; }
   Spectrum spectrum(Index bins) { return {array(bins), array(bins)}; }
@@ -64,6 +60,15 @@ class Arena {
   }
 
  private:
+  // Inlined in every constructor, this would take kilobytes of a device's flash.
+  EIGEN_DONT_INLINE void* take_bytes(std::size_t count) {
+    const std::size_t start = size_;
+    size_ += aligned(count);
+    if (block_ == nullptr) return nullptr;
+    if (zeroing_) std::memset(block_ + start, 0, size_ - start);
+    return block_ + start;
+  }
+
   std::byte* block_ = nullptr;
   std::size_t size_ = 0;
   bool zeroing_ = false;
