@@ -1,5 +1,12 @@
-# Without the suffix, a pip build would take the system's Eigen in place of the one it installed.
-find_package(Eigen3 3.4 CONFIG REQUIRED PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
+# A project that adds this one as a subdirectory may have brought its own Eigen.
+if(NOT TARGET Eigen3::Eigen)
+  # Without the suffix, a pip build would take the system's Eigen in place of the one it installed.
+  # No version is asked for, because Eigen 3.4 refuses a range that reaches to 5.
+  find_package(Eigen3 CONFIG REQUIRED PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
+  if(Eigen3_VERSION VERSION_LESS 3.4)
+    message(FATAL_ERROR "sottovoce needs Eigen 3.4 or later, but ${Eigen3_DIR} has ${Eigen3_VERSION}.")
+  endif()
+endif()
 
 set(SOTTOVOCE_FLAGS_baseline "" CACHE INTERNAL "")
 set(SOTTOVOCE_FLAGS_avx2 -march=x86-64-v3 CACHE INTERNAL "")
@@ -15,7 +22,7 @@ target_link_libraries(sottovoce_solvers INTERFACE Eigen3::Eigen $<INSTALL_INTERF
 target_compile_features(sottovoce_solvers INTERFACE cxx_std_17)
 target_compile_options(sottovoce_solvers INTERFACE
   $<$<COMPILE_LANG_AND_ID:CXX,GNU,Clang,AppleClang>:-ffp-contract=fast -fno-math-errno>)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64|cortex-m")
   # GCC's first scheduling pass hoists loads until the sums spill.
   target_compile_options(sottovoce_solvers INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-schedule-insns>)
 endif()
@@ -53,4 +60,20 @@ if(UNIX)
   set_target_properties(sottovoce PROPERTIES POSITION_INDEPENDENT_CODE ON)
 endif()
 
+# The rest is of no use to a project that adds this one as a subdirectory.
+if(NOT CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  return()
+endif()
 include(cmake/install.cmake)
+
+find_path(LADSPA_INCLUDE_DIR ladspa.h)
+if(LADSPA_INCLUDE_DIR AND UNIX AND NOT CMAKE_CROSSCOMPILING)
+  add_library(sottovoce_ladspa MODULE plugin/ladspa.c)
+  target_include_directories(sottovoce_ladspa PRIVATE ${LADSPA_INCLUDE_DIR})
+  target_compile_options(sottovoce_ladspa PRIVATE ${SOTTOVOCE_WARNINGS})
+  target_link_libraries(sottovoce_ladspa PRIVATE sottovoce m)
+  set_target_properties(sottovoce_ladspa PROPERTIES PREFIX "" OUTPUT_NAME sottovoce)
+  install(TARGETS sottovoce_ladspa DESTINATION ${CMAKE_INSTALL_LIBDIR}/ladspa)
+else()
+  message(STATUS "The LADSPA plug-in is left out: it needs ladspa.h, and a native build on Unix.")
+endif()

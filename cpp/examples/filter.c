@@ -21,12 +21,14 @@ int main(int argc, char** argv) {
   sottovoce_denoiser* denoiser;
   check(sottovoce_init(&config, memory, size, &denoiser));
 
-  int16_t frames[BLOCK][2], body[BLOCK], air[BLOCK], speech[BLOCK];
+  int16_t frames[BLOCK][2], speech[BLOCK];
+  const sottovoce_input body = {&frames[0][0], SOTTOVOCE_INT16, 2};
+  const sottovoce_input air = {&frames[0][1], SOTTOVOCE_INT16, 2};
+  const sottovoce_output out = {speech, SOTTOVOCE_INT16, 1};
   sottovoce_status last = SOTTOVOCE_OK;
   size_t count;
   while ((count = fread(frames, sizeof frames[0], BLOCK, stdin)) > 0) {
-    for (size_t i = 0; i < count; ++i) body[i] = frames[i][0], air[i] = frames[i][1];
-    const sottovoce_status status = sottovoce_process_int16(denoiser, body, air, speech, count);
+    const sottovoce_status status = sottovoce_process_frames(denoiser, body, air, out, count);
     if (status != last) check(last = status);
     fwrite(speech, sizeof speech[0], count, stdout);
     fflush(stdout);

@@ -12,6 +12,9 @@
 extern "C" {
 #endif
 
+#define SOTTOVOCE_MAX_REFERENCES 4
+#define SOTTOVOCE_MAX_AXES 3
+
 /* Errors are negative, and a call that returns one has changed nothing. */
 typedef enum sottovoce_status {
   SOTTOVOCE_OK = 0,
@@ -30,7 +33,8 @@ typedef enum sottovoce_status {
   SOTTOVOCE_BAD_STATE = -6,
   SOTTOVOCE_FOREIGN_STATE = -7,
   SOTTOVOCE_BAD_SAMPLE = -8,
-  SOTTOVOCE_TOO_LONG = -9
+  SOTTOVOCE_TOO_LONG = -9,
+  SOTTOVOCE_BAD_SENSORS = -10
 } sottovoce_status;
 
 enum sottovoce_preset {
@@ -43,7 +47,7 @@ enum sottovoce_preset {
 typedef struct sottovoce_config {
   int32_t rate;      /* in Hz, from 4000 to 384000 */
   int32_t preset;    /* a sottovoce_preset */
-  const void* model; /* the bytes of a speech model's file, or NULL; not used after init */
+  const void* model; /* NULL, or a speech model's file, which a stream checks and does not need */
   size_t model_size;
 } sottovoce_config;
 
@@ -87,15 +91,66 @@ sottovoce_status sottovoce_set_max_attenuation(sottovoce_denoiser* denoiser, flo
 /* Fades to the untouched body channel, at the same latency, or back. Learning goes on. */
 sottovoce_status sottovoce_set_bypass(sottovoce_denoiser* denoiser, int bypass);
 
+/* The probability that the wearer is speaking, from 0 to 1. */
+float sottovoce_voice(const sottovoce_denoiser* denoiser);
+
+/* The decibels by which the last tenth of a second was lowered. */
+float sottovoce_attenuation(const sottovoce_denoiser* denoiser);
+
 /* Keeps what was learned across a power cycle. The saved bytes carry a checksum, and fit any
- * denoiser with the same rate, preset and number of templates. Restoring begins a new recording. */
+ * denoiser with the same rate, preset and sensors. Restoring begins a new recording. */
 size_t sottovoce_saved_size(const sottovoce_denoiser* denoiser);
 sottovoce_status sottovoce_save(const sottovoce_denoiser* denoiser, void* saved, size_t size);
 sottovoce_status sottovoce_restore(sottovoce_denoiser* denoiser, const void* saved, size_t size);
 
-/* ---- Whole recordings ---- */
+/* ---- Other sensors and buffers ---- */
 
-#define SOTTOVOCE_MAX_REFERENCES 4
+/* All zeros mean one body microphone and one air microphone, at one rate and in step. */
+typedef struct sottovoce_sensors {
+  int32_t references; /* air microphones, and signals that are sent to an earpiece */
+  uint32_t voiceless; /* set bit n if reference n holds none of the wearer's voice */
+  int32_t axes;       /* of the body sensor */
+  int32_t body_rate; /* in Hz, from 1000 to config.rate, which is that of the rest and the output */
+  int32_t air_delay; /* the samples by which the references lag the body; negative if they lead */
+} sottovoce_sensors;
+
+/* As sottovoce_size and sottovoce_init. `sensors` may be NULL. */
+sottovoce_status sottovoce_size_for(const sottovoce_config* config,
+                                    const sottovoce_sensors* sensors, size_t* size);
+sottovoce_status sottovoce_init_for(const sottovoce_config* config,
+                                    const sottovoce_sensors* sensors, void* memory, size_t size,
+                                    sottovoce_denoiser** denoiser);
+
+enum sottovoce_format {
+  SOTTOVOCE_FLOAT = 0,
+  SOTTOVOCE_INT16 = 1,
+  SOTTOVOCE_INT32 = 2 /* also 24 bits at the top of 32, as I2S delivers them */
+};
+
+/* Interleaved frames. In each, the axes or the references follow one another. */
+typedef struct sottovoce_input {
+  const void* samples; /* the first that is wanted, in the first frame */
+  int32_t format;      /* a sottovoce_format */
+  int32_t stride;      /* the samples in a frame */
+} sottovoce_input;
+
+typedef struct sottovoce_output {
+  void* samples;
+  int32_t format;
+  int32_t stride;
+} sottovoce_output;
+
+/* The body sensor's frames that go with the next `count` of the references. It is `count` unless
+ * the sensor has its own rate. */
+size_t sottovoce_body_frames(const sottovoce_denoiser* denoiser, size_t count);
+
+/* As sottovoce_process and sottovoce_flush, which take frames that hold nothing else. `out` may be
+ * one of the channels of `air`, or of a `body` at the same rate. */
+sottovoce_status sottovoce_process_frames(sottovoce_denoiser* denoiser, sottovoce_input body,
+                                          sottovoce_input air, sottovoce_output out, size_t count);
+sottovoce_status sottovoce_flush_frames(sottovoce_denoiser* denoiser, sottovoce_output out);
+
+/* ---- Whole recordings ---- */
 
 /* Channels that are in step, with `count` samples each: at most a minute. Noise changes, so a long
  * recording is best given in overlapping blocks of about 12 s. Zero whatever is not used. */

@@ -34,11 +34,12 @@ struct Scene {
 
 /// A denoiser in exactly the memory that it asked for, so that the sanitizer sees any overrun.
 struct Instance {
-  explicit Instance(sottovoce_config config = {16000, 0, nullptr, 0}, std::size_t offset = 0) {
+  explicit Instance(sottovoce_config config = {16000, 0, nullptr, 0}, std::size_t offset = 0,
+                    const sottovoce_sensors* sensors = nullptr) {
     std::size_t size = 0;
-    REQUIRE(sottovoce_size(&config, &size) == SOTTOVOCE_OK);
+    REQUIRE(sottovoce_size_for(&config, sensors, &size) == SOTTOVOCE_OK);
     memory.assign(offset + size, 0xFF);  // As floats, NaN.
-    REQUIRE(sottovoce_init(&config, &memory[offset], size, &denoiser) == SOTTOVOCE_OK);
+    REQUIRE(sottovoce_init_for(&config, sensors, &memory[offset], size, &denoiser) == SOTTOVOCE_OK);
   }
 
   Floats run(const Scene& scene, std::size_t block = 1 << 20) const {
@@ -152,6 +153,58 @@ TEST_CASE("16-bit output is the float output, rounded and saturated") {
   CHECK(worst <= 0.501F);
 }
 
+TEST_CASE("interleaved frames of any format, in place, give the samples of separate floats") {
+  Scene scene(4000);
+  // As I2S delivers them: a spare slot, the air microphone, and the body microphone.
+  std::vector<std::int32_t> frames(3 * scene.body.size(), 7);
+  std::vector<std::int16_t> air(scene.air.size());
+  for (std::size_t i = 0; i < air.size(); ++i) {
+    air[i] = static_cast<std::int16_t>(scene.air[i] * 32767);
+    frames[3 * i + 1] = air[i] * 65536;
+    frames[3 * i + 2] = static_cast<std::int32_t>(scene.body[i] * 8388607) * 256;
+    scene.air[i] = static_cast<float>(air[i]) / 32768;
+    scene.body[i] = static_cast<float>(frames[3 * i + 2]) / 0x1p31F;
+  }
+  const Floats expected = Instance().run(scene);
+  const sottovoce_input body{&frames[2], SOTTOVOCE_INT32, 3};
+  Floats mixed(air.size());
+  CHECK(sottovoce_process_frames(Instance().denoiser, body, {air.data(), SOTTOVOCE_INT16, 1},
+                                 {mixed.data(), SOTTOVOCE_FLOAT, 1}, air.size()) == SOTTOVOCE_OK);
+  CHECK(mixed == expected);
+
+  sottovoce_process_frames(Instance().denoiser, body, {&frames[1], SOTTOVOCE_INT32, 3},
+                           {&frames[1], SOTTOVOCE_INT32, 3}, air.size());
+  bool same = true;
+  for (std::size_t i = 0; i < air.size(); ++i) {
+    same &= frames[3 * i] == 7 && std::abs(expected[i] * 0x1p31 - frames[3 * i + 1]) <= 1.5;
+  }
+  CHECK(same);
+}
+
+TEST_CASE("every sensor at once stays within its memory, and the meters read") {
+  const sottovoce_sensors sensors{4, 0b0110, 3, 1600, -100};
+  const Floats axes = noise(3 * 1600, 6), references = noise(4 * 16000, 7);
+  for (const int preset : {SOTTOVOCE_DEFAULT, SOTTOVOCE_LOW_LATENCY, SOTTOVOCE_SMALL}) {
+    const Instance instance({16000, preset, nullptr, 0}, 0, &sensors);
+    Floats out(16000);
+    REQUIRE(sottovoce_body_frames(instance.denoiser, out.size()) == 1600);
+    CHECK(sottovoce_process(instance.denoiser, axes.data(), references.data(), out.data(),
+                            out.size()) == SOTTOVOCE_OK);
+    CHECK(last_quarter_power(out) < 0.02F);
+    CHECK(sottovoce_process_frames(instance.denoiser, {axes.data(), 0, 2},
+                                   {references.data(), 0, 4}, {out.data(), 0, 1},
+                                   10) == SOTTOVOCE_BAD_SENSORS);
+  }
+  const Instance instance;
+  instance.run(Scene(32000));
+  CHECK(sottovoce_voice(instance.denoiser) < 0.5F);
+  CHECK(sottovoce_attenuation(instance.denoiser) > 10);
+}
+
+TEST_CASE("the small preset fits the memory that firmware was told to reserve") {
+  CHECK(Instance({16000, SOTTOVOCE_SMALL, nullptr, 0}).memory.size() <= 58500);
+}
+
 TEST_CASE("bad calls get a status") {
   std::size_t size = 0;
   const auto status_of = [&](sottovoce_config config) { return sottovoce_size(&config, &size); };
@@ -166,6 +219,14 @@ TEST_CASE("bad calls get a status") {
 
   Instance instance;
   const sottovoce_config config{16000, 0, nullptr, 0};
+  for (const sottovoce_sensors sensors : {sottovoce_sensors{5, 0, 0, 0, 0},
+                                          {2, 4, 0, 0, 0},
+                                          {0, 0, 4, 0, 0},
+                                          {0, 0, 0, 999, 0},
+                                          {0, 0, 0, 16001, 0},
+                                          {0, 0, 0, 0, 16001}}) {
+    CHECK(sottovoce_size_for(&config, &sensors, &size) == SOTTOVOCE_BAD_SENSORS);
+  }
   sottovoce_denoiser* const denoiser = instance.denoiser;
   float sample = 0;
   CHECK(sottovoce_init(&config, instance.memory.data(), instance.memory.size() - 1,

@@ -9,11 +9,11 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 import sottovoce as sv
 from sottovoce.cli.live import Monitor
-from sottovoce.evaluation import snr
+from sottovoce.io import devices
 
 RATE = 16_000
 
@@ -25,14 +25,14 @@ pcm.headphones {{ type file; slave.pcm {{ type null }} file "{0}/out.raw" }}
 """
 
 
-def test_export_writes_the_model_as_a_c_array(cli, model, scene):
+def test_export_writes_the_model_as_a_c_array(cli, model):
     model.save("me.svm")
     cli("export", "me.svm", "-o", "me.h", "--name", "my_voice")
     source = Path("me.h").read_text()
     data = bytes.fromhex("".join(re.findall(r"0x(\w\w),", source)))
     Path("exported.svm").write_bytes(data)
-    models = model, sv.SpeechModel.load("exported.svm")
-    assert snr(*(sv.Denoiser(RATE, each).process(*scene[:2]) for each in models)) > 60
+    exported = sv.SpeechModel.load("exported.svm")
+    assert_allclose(exported.templates_at(RATE, 512), model.templates_at(RATE, 512), rtol=1e-5)
     assert f"my_voice[{len(data)}]" in source
     assert cli("export", "me.svm", "--name", "my_voice").stdout == source
 
@@ -98,6 +98,29 @@ def test_live_messages(live, options, status, message):
     with live(options) as process:
         assert message in process.stdout.read()
     assert process.returncode == status
+
+
+def test_a_device_is_found_by_name_where_several_host_apis_list_it():
+    names = ["Headset (USB)", "Speakers", "Headset (USB)", "Speakers", "Array", "Array 2", "Lone"]
+    found = [
+        {"index": i, "name": name, "max_input_channels": 2 * (name != "Speakers")}
+        | {"max_output_channels": 2 * (name == "Speakers")}
+        for i, name in enumerate(names)
+    ]
+    apis = [
+        {"name": name, "devices": own, "default_input_device": own[0], "default_output_device": out}
+        for name, own, out in [("MME", [0, 1], 1), ("WASAPI", [2, 3, 4, 5], 3), ("ASIO", [6], -1)]
+    ]
+
+    def chosen(source, sink=None):
+        return [device["index"] for device in devices.choose(found, apis, source, sink)]
+
+    assert chosen(None) == chosen("usb", "speak") == [0, 1]
+    assert chosen("usb wasapi") == chosen("usb", "3") == [2, 3]
+    assert chosen("array") == [4, 3]
+    for name, message in ("arr", "any of 4"), ("lone", "different host"), ("speakers", "no input"):
+        with pytest.raises(ValueError, match=message):
+            chosen(name)
 
 
 def test_meters_show_peaks_clipping_and_dropouts():

@@ -1,7 +1,6 @@
 import copy
 import pickle
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -93,12 +92,12 @@ def test_reset_starts_cold_and_a_restored_state_starts_warm(scene):
     assert snr(clean[: RATE // 2], warm[start]) > snr(clean[: RATE // 2], cold[start]) + 6
 
 
-def test_a_bad_state_is_refused_by_name(model):
+def test_a_bad_state_is_refused_by_name():
     state = sv.Denoiser(RATE).save_state()
     with pytest.raises(ValueError, match="truncated or corrupt"):
         sv.Denoiser(RATE).restore_state(state[:-1])
-    with pytest.raises(ValueError, match="another rate, preset, model"):
-        sv.Denoiser(RATE, model).restore_state(state)
+    with pytest.raises(ValueError, match="another rate, preset"):
+        sv.Denoiser(RATE, preset="small").restore_state(state)
 
 
 def test_frozen_it_goes_on_denoising_but_does_not_learn(scene):
@@ -157,11 +156,8 @@ def test_a_model_serves_at_other_rates(scene, model, rate):
     assert snr(clean, stream(body, air, rate, model)) == pytest.approx(expected, abs=1.5)
 
 
-def test_the_model_decides_what_is_speech(scene, model):
-    body, air, clean = scene
-    upside_down = replace(model, templates=model.templates[::-1])
-    right, wrong = (snr(clean, stream(body, air, RATE, m, "small")) for m in (model, upside_down))
-    assert right > wrong + 3
+def test_a_model_is_accepted_and_changes_nothing(scene, model):
+    assert_array_equal(stream(*scene[:2], RATE, model), stream(*scene[:2], RATE))
 
 
 def test_array_types_and_layouts(scene):

@@ -29,7 +29,11 @@ constexpr const char* describe(sottovoce_status status) {
     case SOTTOVOCE_TOO_LONG:
       return "One call takes at most a minute. Give a long recording in overlapping blocks.";
     case SOTTOVOCE_BAD_ARGUMENT:
-      return "A pointer is null, the preset is unknown, or the attenuation is not zero or more.";
+      return "A pointer is null, a preset or format is unknown, or the attenuation is not zero or "
+             "more.";
+    case SOTTOVOCE_BAD_SENSORS:
+      return "There may be up to 4 references and 3 axes, a body rate from 1000 Hz to the stream's "
+             "own, and a delay of up to a second. The frames must hold every channel.";
     case SOTTOVOCE_BAD_RATE:
       return "The sample rate must be from 4000 to 384000 Hz.";
     case SOTTOVOCE_TOO_SMALL:
@@ -42,8 +46,8 @@ constexpr const char* describe(sottovoce_status status) {
     case SOTTOVOCE_BAD_STATE:
       return "The saved state is truncated or corrupt. Go on without it.";
     case SOTTOVOCE_FOREIGN_STATE:
-      return "The state was saved with another rate, preset, model size or release. Go on without "
-             "it.";
+      return "The state was saved with another rate, preset, set of sensors or release. Go on "
+             "without it.";
   }
   return "Unknown status.";
 }

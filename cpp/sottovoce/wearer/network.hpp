@@ -85,7 +85,10 @@ template <Activation Last, int Rows, class Out>
 void affine(MatrixView<const float> start, StridedView<const float> left,
             MatrixView<const float> right, Out& out) {
   constexpr int kCols = Out::SizeAtCompileTime / Rows;
-  constexpr int kMost = Rows == 1 ? 8 : kRegisters == 16 ? 3 : 4;
+  constexpr int kMost = Rows == 1                              ? 8
+                        : kRegisters == 16                     ? 3
+                        : kLanes<float> == 1 && kCols % 6 == 0 ? 6
+                                                               : 4;
   if (start.rows == 1) start.stride = 0;
   affine_blocks<std::min(Rows, kBlockRows), block_vectors(kCols, kMost)>(
       left, right, Finish<Last>{start, {out.data(), Rows, kCols, kCols}});
@@ -98,7 +101,17 @@ void dense(const Layer& layer, const In& in, Out& out) {
 
 EIGEN_DONT_INLINE inline void apply_tanh(float* values, Index count) {
   Eigen::Map<Eigen::ArrayXf> array(values, count);
-  array = array.tanh();
+  if constexpr (kLanes<float> > 1) {
+    array = array.tanh();
+  } else {
+    // Lambert's continued fraction is good to 1e-5, in 60 % of the instructions of Eigen's scalar.
+    for (float& x : array) {
+      const float s = x * x;
+      const float odd = 34459425.0F + s * (4729725 + s * (135135 + s * (990 + s)));
+      const float even = 34459425.0F + s * (16216200 + s * (945945 + s * (13860 + s * 45)));
+      x = s > 39.6F ? std::copysign(1.0F, x) : x * odd / even;
+    }
+  }
 }
 
 /// The logistic function of 2x, given tanh x.
@@ -140,17 +153,17 @@ class alignas(64) Network {
  public:
   /// Nothing in it lasts from one frame to the next.
   struct Scratch {
-    detail::Matrix<kBands, kBandWidth> bands;
     detail::Matrix<kGroups, kWidth> groups;
     detail::Matrix<kGroups, 4 * kGroupMemory> wide;
+    detail::Matrix<kBands, kBandWidth> bands;
   };
 
-  /// `inputs` are overwritten.
+  /// The first `kBandWidth` inputs are overwritten. The rest may lie under `scratch.groups`.
   EIGEN_DONT_INLINE void step(const Weights& w, Inputs& inputs, Scratch& scratch, Verdict& out) {
     using namespace detail;
     constexpr Activation kNone = Activation::kNone, kRelu = Activation::kRelu;
     static constexpr float kZeros[1][kWidth] = {};
-    auto& [bands, groups, gates] = scratch;
+    auto& [groups, gates, bands] = scratch;
     Eigen::Map<Matrix<kGroups, kWidth>> mixed(gates.data());
     Eigen::Map<Matrix<kBands, kBandWidth>> decoded(inputs[0].data());
     Matrix<1, kRegions * kWidth> regions;

@@ -1,4 +1,4 @@
-/* The least firmware that keeps every function of the library. It is linked and never run. */
+/* The least firmware that keeps every function of the stream. It is linked and never run. */
 #include <sottovoce.h>
 
 #include "model.h"
@@ -17,5 +17,6 @@ void firmware(void* memory, size_t size, float* samples, int16_t* pcm) {
   sottovoce_flush(denoiser, samples);
   sottovoce_flush_int16(denoiser, pcm);
   sottovoce_save(denoiser, samples, size);
+  samples[0] = sottovoce_voice(denoiser) + sottovoce_attenuation(denoiser);
   sottovoce_reset(denoiser);
 }

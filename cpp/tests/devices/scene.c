@@ -1,13 +1,18 @@
-/* scene PRESET WITH_MODEL: denoises body.raw and air.raw, at 16 kHz, into out.raw and state.bin,
+/* scene KIND PRESET: runs a stream on body.raw and air.raw, at 16 kHz, into out.raw and state.bin,
  * and prints what that took as JSON. */
 #include <sottovoce.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "board.h"
-#include "model.h"
 
 enum { MOST_SAMPLES = 200000, MOST_BYTES = 300000 };
+
+static const struct Kind {
+  sottovoce_status (*size)(const sottovoce_config*, const sottovoce_sensors*, size_t*);
+  sottovoce_status (*init)(const sottovoce_config*, const sottovoce_sensors*, void*, size_t,
+                           sottovoce_denoiser**);
+} kinds[] = {{sottovoce_size_for, sottovoce_init_for}}, *kind;
 
 static int16_t body[MOST_SAMPLES], air[MOST_SAMPLES], out[MOST_SAMPLES];
 static unsigned char memory[MOST_BYTES], state[MOST_BYTES];
@@ -17,8 +22,8 @@ static size_t count, size;
 static unsigned long instructions, slowest_hop;
 
 static void denoise(void) {
-  if (sottovoce_size(&config, &size) != SOTTOVOCE_OK || size > sizeof memory) exit(2);
-  if (sottovoce_init(&config, memory, size, &denoiser) != SOTTOVOCE_OK) exit(3);
+  if (kind->size(&config, NULL, &size) != SOTTOVOCE_OK || size > sizeof memory) exit(2);
+  if (kind->init(&config, NULL, memory, size, &denoiser) != SOTTOVOCE_OK) exit(3);
   const size_t hop = sottovoce_latency(denoiser) / 2;
   count -= count % hop;
   for (size_t i = 0; i < count; i += hop) {
@@ -46,8 +51,8 @@ static void store(const char* path, const void* bytes, size_t length) {
 
 int main(int argc, char** argv) {
   if (argc != 3) return 1;
-  config.preset = atoi(argv[1]);
-  if (atoi(argv[2])) config.model = sottovoce_model, config.model_size = sizeof sottovoce_model;
+  kind = &kinds[atoi(argv[1])];
+  config.preset = atoi(argv[2]);
   load("air.raw", air);
   count = load("body.raw", body);
   const unsigned long stack = board_stack_of(denoise);

@@ -19,8 +19,12 @@ HERE = Path(__file__).parent
 CPP = HERE.parents[1]
 SCENE = CPP.parents[1] / "shared/scenes/fixed0-0/noisy.flac"
 RATE = 16_000
-TARGETS = ("host", "aarch64", "cortex-m7")
-MPS2 = ["qemu-system-arm", "-M", "mps2-an500", "-nographic", "-nic", "none", "-icount", "shift=0"]
+STREAMS = [sv.Denoiser]  # in the order of scene.c and of the plug-in
+BOARDS = {"cortex-m7": "mps2-an500", "cortex-m4f": "mps2-an386", "cortex-m33": "mps2-an505"}
+AS_SUBDIRECTORY = "cortex-m4f", "cortex-m33"
+RUNS = [(target, preset) for target in ("host", "aarch64", "cortex-m7") for preset in PRESETS]
+RUNS += [(target, "small") for target in AS_SUBDIRECTORY]
+QEMU = ["qemu-system-arm", "-nographic", "-nic", "none", "-icount", "shift=0", "-M"]
 
 
 def run(*command, **options):
@@ -54,52 +58,53 @@ def built(tmp_path_factory, model, pcm):
         cmake = ["cmake", "-DCMAKE_BUILD_TYPE=Release"]
         if target != "host":
             cmake.append(f"-DCMAKE_TOOLCHAIN_FILE={CPP}/cmake/{target}.cmake")
-        run(*cmake, "-S", CPP.parent, "-B", folder / "library", "-DCMAKE_INSTALL_LIBDIR=lib")
-        run("cmake", "--build", folder / "library")
-        run("cmake", "--install", folder / "library", "--prefix", folder / "prefix")
-        user = [f"-DCMAKE_PREFIX_PATH={folder}/prefix", f"-DMODEL_DIR={folder}"]
-        run(*cmake, "-S", HERE, "-B", folder, *user)
+        if target in AS_SUBDIRECTORY:
+            user = "-DSUBDIRECTORY=ON"
+        else:
+            user = f"-DCMAKE_PREFIX_PATH={folder}/prefix"
+            run(*cmake, "-S", CPP.parent, "-B", folder / "library", "-DCMAKE_INSTALL_LIBDIR=lib")
+            run("cmake", "--build", folder / "library")
+            run("cmake", "--install", folder / "library", "--prefix", folder / "prefix")
+        run(*cmake, "-S", HERE, "-B", folder, user, f"-DMODEL_DIR={folder}")
         run("cmake", "--build", folder)
         return folder
 
     return build
 
 
-def run_scene(folder, target, preset, with_model):
-    arguments = [PRESETS.index(preset), int(with_model)]
-    if target == "cortex-m7":
+def run_scene(folder, target, kind, preset):
+    arguments = [STREAMS.index(kind), PRESETS.index(preset)]
+    if target in BOARDS:
         semihosting = "enable=on,arg=scene" + "".join(f",arg={value}" for value in arguments)
-        command = [*MPS2, "-semihosting-config", semihosting, "-kernel", "scene"]
+        command = [*QEMU, BOARDS[target], "-semihosting-config", semihosting, "-kernel", "scene"]
     else:
         emulator = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"] if target == "aarch64" else []
         command = [*emulator, "./scene", *arguments]
     return json.loads(run(*command, cwd=folder, stdin=subprocess.DEVNULL))
 
 
-@pytest.mark.parametrize("with_model", [False, True])
-@pytest.mark.parametrize("preset", PRESETS)
-@pytest.mark.parametrize("target", TARGETS)
-def test_output_and_saved_state_match_pythons(built, pcm, model, target, preset, with_model):
+@pytest.mark.parametrize("kind", STREAMS)
+@pytest.mark.parametrize(("target", "preset"), RUNS)
+def test_output_and_saved_state_match_pythons(built, pcm, target, preset, kind):
     folder = built(target)
-    cost = run_scene(folder, target, preset, with_model)
-    denoiser = sv.Denoiser(RATE, model if with_model else None, preset=preset)
-    agreement = snr(denoiser.process(*pcm.T), np.fromfile(folder / "out.raw", np.int16) / 32768)
+    cost = run_scene(folder, target, kind, preset)
+    stream = kind(RATE, preset=preset)
+    agreement = snr(stream.process(*pcm.T), np.fromfile(folder / "out.raw", np.int16) / 32768)
     assert agreement > 50
 
     outputs = []
-    for state in denoiser.save_state(), (folder / "state.bin").read_bytes():
-        denoiser.restore_state(state)
-        outputs.append(denoiser.process(*pcm[:RATE].T))
+    for state in stream.save_state(), (folder / "state.bin").read_bytes():
+        stream.restore_state(state)
+        outputs.append(stream.process(*pcm[:RATE].T))
     assert snr(*outputs) > 50
 
     cost["instructions"] = round(cost["instructions"] * RATE / len(pcm))
-    print(
-        f"\n{target}, {preset}, model={with_model}: {agreement:.0f} dB, {cost}, saved {len(state)}"
-    )
-    if (target, preset) == ("cortex-m7", "small"):
+    print(f"\n{kind.__name__}, {target}, {preset}: {agreement:.0f} dB, {cost}, saved {len(state)}")
+    if target in BOARDS and (kind, preset) == (sv.Denoiser, "small"):
         statics = sum(sections(folder / "bare")[1:])
+        assert cost["memory"] <= 58_500
         assert cost["memory"] + cost["stack"] + statics <= 64_000
-        assert 1e6 < cost["instructions"] <= 40e6
+        assert 1e6 < cost["instructions"] <= 60e6
 
 
 def sections(path):
@@ -116,7 +121,7 @@ def test_firmware_links_with_no_heap_exceptions_rtti_threads_or_globals(built):
     assert sections(folder / "prefix/lib/libsottovoce.a")[1:] == [0, 0]
     code, data, zeroed = sections(folder / "bare")
     print(f"\nFlash with a model: {code + data}. The C library's own RAM: {data + zeroed}.")
-    assert code + data <= 96_000
+    assert code + data <= 200_000
 
 
 def test_aarch64_uses_neon(built):
@@ -139,6 +144,20 @@ def test_the_c_example_through_find_package_and_pkg_config(built, pcm):
     for program in folder / "filter", compiled:
         out = np.frombuffer(run(program, RATE, input=pcm[:20_001].tobytes()), np.int16)
         assert snr(expected, out / 32768) > 50
+
+
+@pytest.mark.parametrize("kind", STREAMS)
+@pytest.mark.parametrize("limit", [None, 6])
+def test_the_plug_in_through_sox(built, pcm, kind, limit):
+    plugin = built("host") / "prefix/lib/ladspa/sottovoce.so"
+    label = kind.__name__.lower().removesuffix("r")
+    raw = ["-t", "raw", "-r", RATE, "-e", "signed", "-b", 16, "-c"]
+    effect = ["ladspa", "-l", plugin, label, *([limit] if limit else [])]
+    out = run("sox", "-D", *raw, 2, "-", *raw, 1, "-", *effect, input=pcm.tobytes())
+    out = np.frombuffer(out, np.int16) / 32768
+    assert 0 <= len(pcm) - len(out) <= 256  # SoX drains only part of the latency.
+    expected = kind(RATE, max_attenuation=limit).whole(*pcm.T)
+    assert snr(expected[: 6 * RATE], out[: 6 * RATE]) > 50
 
 
 def test_the_solvers_through_find_package_and_pkg_config(built):
@@ -164,7 +183,7 @@ def test_fuzzing_the_model_reader(tmp_path):
         templates = np.random.default_rng(0).random((window // 2 + 1, rank))
         sv.SpeechModel(templates, rate, window, window // 2).save(seeds / str(rate))
     eigen = run("pkg-config", "--cflags", "eigen3").decode().split()
-    sources = HERE / "fuzz_model.cpp", CPP / "sottovoce/denoise/online/c_interface.cpp"
+    sources = [HERE / "fuzz_model.cpp"]
     sanitize = "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"
     fuzzer = tmp_path / "fuzzer"
     includes = f"-I{CPP}", f"-I{CPP}/include", *eigen

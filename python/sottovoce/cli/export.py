@@ -13,7 +13,7 @@ _BYTES_PER_LINE = 16
 
 
 def c_source(model: SpeechModel, name: str) -> str:
-    """A model file as a C array, with only the band and detail that the causal denoiser uses."""
+    """A model file as a C array, reduced to 8 kHz and to the detail of a 32 ms window."""
     rate = min(model.rate, _RATE)
     window = 2 * round(rate * _WINDOW_SECONDS / 2)
     reduced = SpeechModel(model.templates_at(rate, window), rate, window, window // 2)
@@ -22,8 +22,8 @@ def c_source(model: SpeechModel, name: str) -> str:
     rows = "".join(f"  0x{line.hex(' ').replace(' ', ', 0x')},\n" for line in lines)
     return (
         "/* A speech model, written by `sottovoce export`. Use it as\n"
-        f" *   config.model = {name};\n"
-        f" *   config.model_size = sizeof {name}; */\n"
+        f" *   recording.model = {name};\n"
+        f" *   recording.model_size = sizeof {name}; */\n"
         "#pragma once\n\n"
         f"static const unsigned char {name}[{len(data)}] = {{\n{rows}}};\n"
     )
@@ -35,7 +35,7 @@ def c_source(model: SpeechModel, name: str) -> str:
 @click.option("--name", default="sottovoce_model", show_default=True, help="The array's name.")
 @force_option
 def command(model: Path, output: Path | None, name: str, force: bool) -> None:
-    """Write a speech model as a C array, for firmware."""
+    """Write a speech model as a C array, for sottovoce_denoise. A stream needs none."""
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
         raise ValueError(f"--name is {name!r}, which is not a C identifier. Try my_voice.")
     source = c_source(SpeechModel.load(model), name)

@@ -13,6 +13,7 @@ from sottovoce.checks import MAX_CHANNELS, Floats
 from sottovoce.cli._shared import EXISTING_FILE
 from sottovoce.denoising.speech_model import SpeechModel
 from sottovoce.denoising.stream import PRESETS, Denoiser
+from sottovoce.io import devices
 
 _REFRESH_SECONDS = 0.1
 _METER_RANGE_DB = 60
@@ -54,10 +55,6 @@ def _meter(name: str, peak: float) -> str:
     return f"{name} [{bar:{_METER_WIDTH}}] {'CLIP' if peak > 0.999 else round(decibels):>4}"
 
 
-def _device(name: str | None) -> int | str | None:
-    return int(name) if name is not None and name.isdecimal() else name
-
-
 @click.command("live")
 @click.option("--list", "listing", is_flag=True, help="List the audio devices and stop.")
 @click.option("-i", "--input", "source", help="The input device: a number, or part of a name.")
@@ -65,7 +62,7 @@ def _device(name: str | None) -> int | str | None:
 @click.option("--body-channel", type=_CHANNEL, default=0, show_default=True)
 @click.option("--air-channel", type=_CHANNEL, default=1, show_default=True)
 @click.option("--rate", type=int, help="In Hz.  [default: the input device's]")
-@click.option("-m", "--model", type=EXISTING_FILE, help="A speech model from `sottovoce train`.")
+@click.option("-m", "--model", type=EXISTING_FILE, hidden=True)
 @click.option("--preset", type=click.Choice(PRESETS), default="default", show_default=True)
 @click.option("--max-attenuation", type=float, help="Lower the noise by at most this many dB.")
 @click.option("--buffer", type=click.FloatRange(1, 1000), help="The devices' buffers, in ms.")
@@ -97,11 +94,12 @@ def command(
         raise ValueError("--body-channel and --air-channel must be different channels.")
     speech_model = None if model is None else SpeechModel.load(model)
     advice = "`sottovoce live --list` shows the choices for --input and --output."
+    apis = list(sounddevice.query_hostapis())
+    apis.insert(0, apis.pop(sounddevice.default.hostapi))
     try:
-        microphones = sounddevice.query_devices(_device(source), "input")
-        speakers = sounddevice.query_devices(_device(sink), "output")
-    except (ValueError, sounddevice.PortAudioError) as error:
-        raise ValueError(f"No such audio device ({error}). {advice}") from None
+        microphones, speakers = devices.choose(sounddevice.query_devices(), apis, source, sink)
+    except ValueError as error:
+        raise ValueError(f"{error} {advice}") from None
     channels = max(body_channel, air_channel) + 1
     if microphones["max_input_channels"] < channels:
         raise ValueError(f"{microphones['name']} has no input channel {channels - 1}. {advice}")

@@ -20,6 +20,7 @@ class PassedThroughWarning(UserWarning):
 class Cause(IntEnum):
     """Warnings of sottovoce.h."""
 
+    IDENTICAL_CHANNELS = 1
     DEAD_AIR = 2
     TOO_SHORT = 5
 

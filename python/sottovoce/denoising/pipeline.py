@@ -1,6 +1,7 @@
 """`denoise`, `enhance` and `voice_activity`, on arrays or on chunks as they arrive."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import tee
 
@@ -9,11 +10,11 @@ from numpy.typing import ArrayLike
 
 from sottovoce import checks
 from sottovoce.checks import Floats
-from sottovoce.denoising import methods
+from sottovoce.denoising import accelerometer, methods
 from sottovoce.denoising.blocks import in_blocks
 from sottovoce.denoising.settings import Settings
 from sottovoce.denoising.speech_model import SpeechModel
-from sottovoce.denoising.stream import stream_chunks
+from sottovoce.denoising.stream import Denoiser
 from sottovoce.denoising.tape import Tape
 from sottovoce.io import audio
 
@@ -27,6 +28,9 @@ def denoise(
     *,
     air_rate: int | None = None,
     voice_in_air: bool | Sequence[bool] = True,
+    axes: int = 1,
+    preset: str = "default",
+    air_delay: float = 0,
     max_attenuation: float | None = None,
     threads: int = 1,
 ) -> Floats:
@@ -45,12 +49,16 @@ def denoise(
         voice_in_air: False promises that ``air`` holds none of the wearer's voice, as with a
             murmur or a loudspeaker's signal, so that all it predicts is removed. It may be a list,
             with one value for each reference.
+        axes: The columns of ``body``, if it is an accelerometer. Its ``rate`` may be from 1 kHz.
+        preset: For "stream", as in `Denoiser`.
+        air_delay: For "stream", the seconds by which ``air`` is known to lag.
         max_attenuation: Leaves the noise at most this many dB quieter. 0 changes nothing.
         threads: How many blocks of a long recording are cleaned at once.
     """
     settings = Settings(model, method, max_attenuation, threads, voice_in_air)
-    body, air, rate = _at_the_bodys_rate(body, air, rate, air_rate, settings)
-    return _joined((speech for _, speech in clean_chunks([body], [air], rate, settings)), body)
+    settings = replace(settings, axes=axes, preset=preset, air_delay=air_delay)
+    body, air, rate = _at_the_working_rate(body, air, rate, air_rate, settings)
+    return _joined((speech for _, speech in sensor_chunks([body], [air], rate, settings)), body)
 
 
 def enhance(
@@ -83,9 +91,35 @@ def voice_activity(
     Other people's voices do not count. The arguments are those of `denoise`.
     """
     settings = Settings(threads=threads)
-    body, air, rate = _at_the_bodys_rate(body, air, rate, air_rate, settings)
+    body, air, rate = _at_the_working_rate(body, air, checks.rate(rate), air_rate, settings)
     work = partial(methods.voice_probability, rate=rate, settings=settings)
     return _joined(in_blocks(work, Tape([body]), Tape([air]), rate, threads), body)
+
+
+def sensor_chunks(
+    body: Iterable[Floats], air: Iterable[Floats], rate: int, settings: Settings, name: str = ""
+) -> Iterator[tuple[Floats, Floats]]:
+    """`clean_chunks` for any body sensor. ``air`` is already at its working rate."""
+    working, given = accelerometer.working_rate(rate), 0
+
+    def counted() -> Iterator[Floats]:
+        nonlocal given
+        for chunk in body:
+            given += len(chunk)
+            yield chunk
+
+    channel = audio.resample_chunks(counted(), rate, working, settings.axes)
+    if settings.axes > 1:
+        air, heard = tee(air)
+        channel = accelerometer.along_the_voice(channel, heard, working, settings.axes)
+    pairs = clean_chunks(channel, air, working, settings, name)
+    if working == rate:
+        yield from pairs
+        return
+    done = 0
+    for pair in audio.resample_chunks(map(np.column_stack, pairs), working, rate, 2):
+        yield pair[: given - done, 0], pair[: given - done, 1]
+        done += len(pair)
 
 
 def clean_chunks(
@@ -95,7 +129,12 @@ def clean_chunks(
     primary, other = (air, body) if settings.enhancing else (body, air)
     primary, copy = tee(primary)
     if settings.method == "stream":
-        pieces = stream_chunks(primary, Tape(other), rate, settings.model)
+        pieces = Denoiser(
+            rate,
+            preset=settings.preset,
+            voice_in_air=settings.voice_in_air,
+            air_delay=settings.air_delay,
+        ).aligned(primary, Tape(other))
     else:
         method = methods.enhanced if settings.enhancing else methods.denoised
         work = partial(method, rate=rate, settings=settings)
@@ -113,15 +152,18 @@ def clean_chunks(
         yield original, speech
 
 
-def _at_the_bodys_rate(
+def _at_the_working_rate(
     body: ArrayLike, air: ArrayLike, rate: int, air_rate: int | None, settings: Settings
 ) -> tuple[Floats, Floats, int]:
-    body, air, rate = checks.mono(body, "body"), checks.audio(air, "air"), checks.rate(rate)
+    """The body channel stays at its own rate."""
+    body = (checks.mono if settings.axes == 1 else checks.audio)(body, "body")
+    air, rate = checks.audio(air, "air"), accelerometer.checked_rate(rate)
+    air_rate = rate if air_rate is None else checks.rate(air_rate)
     settings.check_references(1 if air.ndim == 1 else air.shape[1])
     air = air[:, 0] if air.shape[1:] == (1,) else air
     return (
         body,
-        audio.resample(air, rate if air_rate is None else checks.rate(air_rate), rate),
+        audio.resample(air, air_rate, accelerometer.working_rate(rate)),
         rate,
     )
 

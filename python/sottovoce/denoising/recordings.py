@@ -10,7 +10,8 @@ import numpy as np
 
 from sottovoce import checks, plots
 from sottovoce.checks import Floats
-from sottovoce.denoising.pipeline import clean_chunks
+from sottovoce.denoising import accelerometer
+from sottovoce.denoising.pipeline import sensor_chunks
 from sottovoce.denoising.settings import Settings
 from sottovoce.denoising.tape import Tape
 from sottovoce.io import audio, pipes
@@ -42,16 +43,23 @@ def run(job: Job, settings: Settings, advance: Callable[[float], object]) -> Non
         file = stack.enter_context(_opened(job.body, job, channels=1 if job.air else 2))
         lead = file  # The output has its rate and format.
         if job.air is None:
+            if settings.axes > 1:
+                raise ValueError("With --axes, give the air microphone's own file with --air.")
             body, air = _both_channels(file, job, needs_air=settings.method != "nmf")
         else:
             air_file = stack.enter_context(_opened(job.air, job, channels=1))
             lead = air_file if settings.enhancing else file
-            body = _channels(file, job.body_channel, "--body-channel")
+            first = job.body_channel or 0
+            axes = tuple(range(first + 1, first + settings.axes))
+            body = _channels(file, first if axes else job.body_channel, "--body-channel", axes)
             air = _channels(air_file, job.air_channel, "--air-channel", job.more_references)
-            body = audio.resample_chunks(body, checks.rate(file.samplerate), lead.samplerate)
-            rates = checks.rate(air_file.samplerate), lead.samplerate
+            body_rate = accelerometer.checked_rate(file.samplerate)
+            body = audio.resample_chunks(body, body_rate, lead.samplerate)
+            rates = checks.rate(air_file.samplerate), accelerometer.working_rate(lead.samplerate)
             air = audio.resample_chunks(air, *rates, 1 + len(job.more_references))
-        rate = checks.rate(lead.samplerate)
+        rate = lead.samplerate
+        if job.air is None or job.plot:
+            checks.rate(rate)
         write_speech = stack.enter_context(_writer(job.output, job, lead))
         write_noise = stack.enter_context(_writer(job.noise, job, lead)) if job.noise else None
 
@@ -59,7 +67,7 @@ def run(job: Job, settings: Settings, advance: Callable[[float], object]) -> Non
         shown: dict[str, list[Floats]] = {"Body": [], "Air": [], "Output": []}
         body, air = _keeping(body, shown["Body"], plotted), _keeping(air, shown["Air"], plotted)
         done = 0
-        for original, speech in clean_chunks(body, air, rate, settings, file.name):
+        for original, speech in sensor_chunks(body, air, rate, settings, file.name):
             write_speech(speech)
             if write_noise:
                 write_noise(original - speech)

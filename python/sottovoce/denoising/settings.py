@@ -8,9 +8,9 @@ import numpy as np
 
 from sottovoce import checks
 from sottovoce.denoising.speech_model import SpeechModel
+from sottovoce.denoising.stream import MAX_AXES, MAX_REFERENCES, PRESETS
 
 METHODS = ("auto", "semi-bss", "nmf", "ntf", "stream")
-MAX_REFERENCES = 4
 
 
 @dataclass(frozen=True)
@@ -21,9 +21,16 @@ class Settings:
     threads: int = 1
     voice_in_air: bool | Sequence[bool] = True
     enhancing: bool = False  #: The output goes with the air channel, and not with the body's.
+    preset: str = "default"
+    air_delay: float = 0
+    axes: int = 1
 
     def __post_init__(self) -> None:
         checks.one_of(self.method, "method", METHODS)
+        checks.one_of(self.preset, "preset", PRESETS)
+        checks.whole(self.axes, "axes", 1, MAX_AXES)
+        if self.method != "stream" and (self.preset != "default" or self.air_delay):
+            raise ValueError(f"A preset or a delay is for the method stream, not {self.method}.")
         checks.threads(self.threads)
         if self.max_attenuation is not None:
             checks.non_negative(self.max_attenuation, "max_attenuation, in dB,")

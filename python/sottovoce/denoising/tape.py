@@ -1,6 +1,6 @@
 """Reading a recording of any length, known or not, in bounded memory."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -40,6 +40,12 @@ class Tape:
             inside[-1:].repeat(stop - start - before - len(inside), 0),
         )
         return np.concatenate([ends[0], inside, ends[1]])
+
+    def chunks(self, size: int) -> Iterator[Floats]:
+        """All that is left, which it then forgets."""
+        while (stop := self.available(self._start + size)) > self._start:
+            yield self.read(self._start, stop)
+            self.forget(stop)
 
     def forget(self, before: int) -> None:
         count = min(max(before - self._start, 0), len(self._held))

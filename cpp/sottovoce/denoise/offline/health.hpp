@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sottovoce/denoise/offline/transform.hpp"
+#include "sottovoce/denoise/tone.hpp"
 #include "sottovoce/wearer/network.hpp"
 
 namespace sottovoce::offline::health {
@@ -16,30 +17,12 @@ inline bool is_silent(const Signal& signal, Index frame, Index hop) {
   return constant(frame - 1) || constant(frame);
 }
 
-/// The part of one series that no multiple of the other explains, as a share of its power.
-/// `pair(n)` gives both at n.
-template <class Pair>
-double unexplained(Range range, Index step, const Pair& pair) {
-  double aa = 0, ab = 0, bb = 0;
-  for (Index n = range.first; n < range.end(); n += step) {
-    const auto [a, b] = pair(n);
-    aa += a * a, ab += a * b, bb += b * b;
-  }
-  return aa * bb > 0 ? 1 - ab * ab / (aa * bb) : 1;
-}
-
-inline constexpr double kExact = 1e-4;
-
-/// How many samples at the start hold one pure tone: x[n - lag] + x[n + lag] is a multiple of x[n].
+/// How many samples at the start hold one pure tone.
 inline Index tone_length(const Signal& signal, Index hop) {
   const Index lag = hop / 8 + 1;
-  const auto at = [&](Index n) { return double{signal.samples[n]} - signal.samples[n + 1]; };
-  const auto pair = [&](Index n) {
-    return std::pair{at(n), at(n - lag) + at(n + lag) + 3 * at(n)};
-  };
   Index length = 0;
   while (length + hop + 2 * lag < signal.count &&
-         unexplained({length + lag, hop}, 1, pair) < kExact / 10) {
+         is_tone<double>(signal.samples + length, hop, lag)) {
     length += hop;
   }
   return length + hop + 2 * lag < signal.count || length == 0 ? length : signal.count;

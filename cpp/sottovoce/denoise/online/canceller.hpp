@@ -1,195 +1,282 @@
-// Predicts the noise in the body channel from the air channel with a long filter, one hop at a
-// time and with no delay: a partitioned overlap-save filter, adapted by a diagonal Kalman filter.
+// Predicts the noise in the body channel from the references with long filters, a hop at a time:
+// partitioned overlap-save convolution, adapted in each bin by a Kalman filter.
 //
-//   D = Σ_l G_l X_l        K_l = P_l / (Σ_l P_l |X_l|² + Ψ)        G_l += K_l conj(X_l) E
+//   D = Σ_l x_lᵀ g_l      v_l = P_l conj(x_l)      g_l += v_l E / (Σ_l x_lᵀ v_l + Ψ)
 //
-// Ψ is the variance of what no filter can predict, the speech above all, so speech slows learning.
-// P is kept relative to the coupling between the channels, which frees it from their gains.
+// x_l holds the references' spectra of l hops ago. P_l has cross terms between references, which
+// hear much the same sound, but none between partitions. Ψ is the error's power over a weight, so
+// learning slows while the wearer speaks. P is relative to the coupling between the channels,
+// which frees it from their gains.
 #pragma once
 
 #include <cstdint>
 
 #include "sottovoce/core/fft.hpp"
 #include "sottovoce/denoise/online/averages.hpp"
-#include "sottovoce/denoise/online/layout.hpp"
+#include "sottovoce/denoise/online/first_format.hpp"
 
 namespace sottovoce::stream {
 
 class Canceller {
  public:
-  /// What the other stages know, on their finer bins.
-  struct Advice {
-    const Array& coupling;   ///< the noise's power in the body channel over that in the air
-    const Array& variance;   ///< Ψ
-    const Array& agreement;  ///< from 0 to 1: how much of the prediction is there to be removed
-    float weight;            ///< from 0 to 1: how far to learn from this hop
-  };
-
-  Canceller(const Layout& layout, float* work, Memory& memory)
+  /// It keeps nothing in `work` from one call to the next.
+  Canceller(const Layout& layout, Arena work, Memory& memory)
       : layout_(layout),
         bins_(layout.bins / layout.coarseness()),
-        fft_(layout.block, work, memory.fixed),
-        filter_{matrix(memory.learned), matrix(memory.learned)},
-        uncertainty_(matrix(memory.learned)),
-        air_{matrix(memory.heard), matrix(memory.heard)},
+        taps_(layout.partitions * layout.references),
+        fft_(layout.block, work.take<float>(Fft::work_size(layout.block)), memory.fixed),
+        filter_(spectra(taps_, memory.learned)),
+        covariance_(memory.learned.matrix(taps_ * layout.references, bins_)),
+        air_(spectra(taps_ + layout.references, memory.heard)),
+        trend_(spectra(taps_, memory.heard)),
         clock_(memory.heard.take<Clock>()),
         error_power_(memory.heard.array(bins_)),
-        prediction_(memory.heard.array(layout.window)),
-        spectrum_(memory.fixed.spectrum(bins_)),
-        advice_(memory.fixed.matrix(3, bins_)),
+        weights_(memory.heard.array(bins_)),
+        couplings_(memory.heard.matrix(layout.references, bins_)),
+        spectrum_(work.spectrum(bins_)),
+        directions_(work.matrix(2 * taps_, kWidestLanes)),
+        shift_(memory.fixed.spectrum(bins_)),
         prior_(memory.fixed.array(layout.partitions)) {}
+
+  /// The floats in `work`.
+  static Index work_size(const Layout& layout) {
+    return Fft::work_size(layout.block) + layout.block +
+           2 * layout.partitions * layout.references * kWidestLanes;
+  }
 
   void prepare() {
     fft_.prepare();
-    // The direct sound, then a room's decay.
-    const float hop = layout_.hop_seconds();
-    for (Index l = 0; l < layout_.partitions; ++l) {
-      const float start = static_cast<float>(l) * hop;
-      const auto share = [=](float seconds) {
-        return std::exp(-start / seconds) - std::exp(-(start + hop) / seconds);
-      };
-      prior_[l] = kDirect * share(kDirectSeconds) + kReverberant * share(kDecaySeconds);
-    }
+    fft_.signal().setZero()[layout_.block - layout_.hop] = 1;
+    fft_.forward(shift_);
+    const float decay = std::exp(-layout_.hop_seconds() / kDecaySeconds);
+    prior_[0] = kPriorPower * (1 - decay);
+    for (Index l = 1; l < layout_.partitions; ++l) prior_[l] = decay * prior_[l - 1];
   }
 
-  void start() {
-    for (Index l = 0; l < layout_.partitions; ++l) row(uncertainty_, l).setConstant(prior_[l]);
-  }
+  /// For the caller to set before `adapt`: how far to learn in each bin, from 0 to 1,
+  Array weights() const { return weights_; }
+  /// and the noise's amplitude in the body channel over that in a reference.
+  Array coupling(Index reference) const { return row(couplings_, reference); }
 
-  /// The predicted noise, over the same samples as the channels' histories.
-  const Array& prediction() const { return prediction_; }
-
-  SOTTOVOCE_FLATTEN void predict(const Array& air) {
-    clock_->newest = (clock_->newest + 1) % static_cast<std::uint32_t>(layout_.partitions);
+  /// Takes in the hop that ends each `history(reference)`.
+  template <class History>
+  void hear(const History& history) {
+    clock_->newest = (clock_->newest + 1) % static_cast<std::uint32_t>(layout_.partitions + 1);
     Array signal = fft_.signal();
-    signal = air.tail(layout_.block);
-    fft_.forward(air_.spectrum(slot(0)));
-    spectrum_.re.setZero();
-    spectrum_.im.setZero();
-    for (Index l = 0; l < layout_.partitions; ++l) {
-      const Spectrum g = filter_.spectrum(l);
-      const Spectrum x = air_.spectrum(slot(l));
-      spectrum_.re += g.re * x.re - g.im * x.im;
-      spectrum_.im += g.re * x.im + g.im * x.re;
+    for (Index r = 0; r < layout_.references; ++r) {
+      signal.head(layout_.block - layout_.hop).setZero();
+      signal.tail(layout_.hop) = history(r).tail(layout_.hop);
+      fft_.forward(spectrum_);
+      // A hop ends this block and, moved back, begins the next.
+      Spectrum now = air_[slot(0) + r], next = air_[slot(-1) + r];
+      now.re += spectrum_.re, now.im += spectrum_.im;
+      next.re = spectrum_.re * shift_.re - spectrum_.im * shift_.im;
+      next.im = spectrum_.re * shift_.im + spectrum_.im * shift_.re;
     }
-    fft_.inverse(spectrum_);
-    advance(prediction_, layout_.hop) = signal.tail(layout_.hop);
   }
 
-  void adapt(const Array& body, const Advice& advice) {
+  /// Moves on a prediction, which covers the same samples as the histories, from the references
+  /// whose bits are set. The filters look ahead, so its last samples lack the taps that would need
+  /// the future. The next hop replaces them.
+  void predict(std::uint32_t references, Array& prediction) {
+    const Index hop = layout_.hop, ahead = layout_.lookahead;
+    advance(prediction, hop);
+    convolve(references, 0);
+    prediction.tail(hop + ahead).head(hop) = fft_.signal().tail(hop);
+    convolve(references, -1);
+    prediction.tail(ahead) = fft_.signal().tail(hop).head(ahead);
+  }
+
+  /// Learns from an expression for the body's history less the predictions.
+  template <class Residual>
+  void adapt(const Residual& residual) {
     const Index hop = layout_.hop;
     Array signal = fft_.signal();
     signal.head(layout_.block - hop).setZero();
-    signal.tail(hop) = body.tail(hop) - prediction_.tail(hop);
+    signal.tail(hop) = residual.tail(hop + layout_.lookahead).head(hop);
     fft_.forward(spectrum_);
-    error_power_ += layout_.step(kErrorSeconds) * (spectrum_.power() - error_power_);
-    for (Index k = 0; k < bins_; ++k) {
-      const Index fine = k * layout_.coarseness();
-      advice_(0, k) = advice.coupling[fine];
-      advice_(1, k) = advice.variance[fine];
-      advice_(2, k) = advice.agreement[fine];
+    Array power{signal.data(), bins_};
+    power = spectrum_.power();
+    smooth(power.data(), bins_);
+    error_power_ += layout_.step(kErrorSeconds) * (power - error_power_);
+    for (Index k = 0; k < bins_; k += kLanes<float>) {
+      layout_.references == 1 ? update(k, std::integral_constant<Index, 1>{})
+                              : update(k, layout_.references);
     }
-    for (Index k = 0; k < bins_; k += kLanes<float>) update(k, advice.weight);
-    // The partitions take turns, but the first holds most of the filter.
-    const auto turn =
-        static_cast<Index>(clock_->turn++ % static_cast<std::uint32_t>(2 * layout_.partitions));
-    if (!layout_.thrifty || turn % 2 == 1) constrain(turn % layout_.partitions);
-    if (!layout_.thrifty) constrain(0);
+    // The partitions take turns.
+    const std::uint32_t pace = layout_.thrifty ? 2 : 1, turn = clock_->turn++;
+    if (turn % pace == 0)
+      constrain(static_cast<Index>(turn / pace % static_cast<std::uint32_t>(taps_)));
+  }
+
+  /// Takes over an older filter, and delays it by the lookahead. `taps` is scratch for two hops.
+  void adopt(const FirstFormat& old, Array taps) {
+    const Index hop = layout_.hop, ahead = layout_.lookahead;
+    Array signal = fft_.signal();
+    taps.setZero();
+    for (Index l = 0; l < layout_.partitions; ++l) {
+      for (Index k = 0; k < bins_; ++k) {
+        filter_.re(l, k) = old.filter_re(l, k), filter_.im(l, k) = old.filter_im(l, k);
+        covariance_(l, k) = old.uncertainty(l, k) - prior_[l];
+      }
+      fft_.inverse(filter_[l]);
+      advance(taps, hop) = signal.head(hop);
+      signal.setZero();
+      signal.head(hop) = taps.segment(hop - ahead, hop);
+      fft_.forward(filter_[l]);
+    }
   }
 
  private:
   using Vec = Vector<float>;
 
-  // The prior on P.
-  static constexpr float kDirect = 1.8F;
-  static constexpr float kDirectSeconds = 0.002F;
-  static constexpr float kReverberant = 0.16F;
-  static constexpr float kDecaySeconds = 0.025F;
-  // P's course between measurements.
-  static constexpr float kForgetSeconds = 15.0F;  // It returns to the prior,
-  static constexpr float kDriftSeconds = 15.0F;   // grows with the filter,
-  static constexpr float kChangeSeconds = 0.3F;   // and quickly so where the filter is wrong.
-  // Ψ mixes the suppressor's model with the error itself.
-  static constexpr float kModelledShare = 0.53F;
-  static constexpr float kMeasuredShare = 1.3F;
-  static constexpr float kErrorSeconds = 0.0063F;
-  static constexpr float kShrink = 0.62F;     // Overlapping blocks tell less than independent ones.
-  static constexpr float kMostPower = 10.0F;  // of the filter, over the coupling
+  // The prior on P is a room's decay.
+  static constexpr float kPriorPower = 0.5F;
+  static constexpr float kDecaySeconds = 0.022F;
+  // Between measurements P returns to the prior and grows with the filter. It grows quickly where
+  // the filter's steps keep to one direction, as they do when the noise's path has changed.
+  static constexpr float kDriftSeconds = 15;
+  static constexpr float kTrendSeconds = 0.1F;
+  static constexpr float kTrendWeight = 10;
+  static constexpr float kErrorSeconds = 0.014F;
+  static constexpr float kShrink = 0.45F;  // Overlapping blocks tell less than independent ones.
+  static constexpr float kMostPower = 20;  // of a filter, over the coupling
 
   struct Clock {
-    std::uint32_t newest;  // the row of `air_`
+    std::uint32_t newest;
     std::uint32_t turn;
+  };
+  struct Lanes {
+    Vec re, im;
+
+    Vec power() const { return re.square() + im.square(); }
+    Lanes conj() const { return {re, -im}; }
+    Lanes operator+(const Lanes& b) const { return {re + b.re, im + b.im}; }
+    Lanes operator*(const Vec& b) const { return {re * b, im * b}; }
+    Lanes operator*(const Lanes& b) const { return {re * b.re - im * b.im, re * b.im + im * b.re}; }
   };
   struct Spectra {
     MatrixView<float> re, im;
 
-    Spectrum spectrum(Index r) const { return {row(re, r), row(im, r)}; }
+    Spectrum operator[](Index r) const { return {row(re, r), row(im, r)}; }
+    Lanes at(Index r, Index k) const { return {load(&re(r, k)), load(&im(r, k))}; }
+    void set(Index r, Index k, const Lanes& value) const {
+      store(&re(r, k), value.re), store(&im(r, k), value.im);
+    }
   };
 
-  MatrixView<float> matrix(Arena& arena) const { return arena.matrix(layout_.partitions, bins_); }
-
-  /// The row of `air_` that is `age` hops old.
-  Index slot(Index age) const {
-    const Index r = static_cast<Index>(clock_->newest) - age;
-    return r < 0 ? r + layout_.partitions : r;
+  Spectra spectra(Index rows, Arena& arena) const {
+    return {arena.matrix(rows, bins_), arena.matrix(rows, bins_)};
   }
 
-  /// One Kalman step on the vector of bins from `k`.
-  SOTTOVOCE_FLATTEN void update(Index k, float weight) {
-    const Vec coupling = load(&advice_(0, k));
-    const float forget = layout_.step(kForgetSeconds);
-    const Vec drift = (layout_.step(kDriftSeconds) +
-                       weight * layout_.step(kChangeSeconds) * (1 - load(&advice_(2, k)))) /
-                      coupling;
-    Vec expected = Vec::Zero();
-    Vec filter_power = Vec::Constant(kPowerFloor);
-    for (Index l = 0; l < layout_.partitions; ++l) {
-      const Vec g2 = load(&filter_.re(l, k)).square() + load(&filter_.im(l, k)).square();
-      const Vec x2 = load(&air_.re(slot(l), k)).square() + load(&air_.im(slot(l), k)).square();
-      const Vec p = ((1 - forget) * load(&uncertainty_(l, k)) + forget * prior_[l] + drift * g2)
-                        .min(kMostPower);
-      store(&uncertainty_(l, k), p);
-      expected += p * x2;
-      filter_power += g2;
+  /// The first row of `air_` that is `age` hops old. At -1 is the next block, as far as it is
+  /// known.
+  Index slot(Index age) const {
+    const Index slots = layout_.partitions + 1, place = static_cast<Index>(clock_->newest) - age;
+    return (place < 0 ? place + slots : place < slots ? place : 0) * layout_.references;
+  }
+
+  /// Leaves in the transform's signal the filters' output for the block that is `age` hops old.
+  SOTTOVOCE_FLATTEN void convolve(std::uint32_t references, Index age) {
+    for (Index k = 0; k < bins_; k += kLanes<float>) {
+      Lanes sum{Vec::Zero(), Vec::Zero()};
+      for (Index r = 0; r < layout_.references; ++r) {
+        if ((references >> static_cast<unsigned>(r) & 1U) == 0) continue;
+        for (Index tap = r, block = slot(age) + r; tap < taps_; tap += layout_.references) {
+          sum = sum + filter_.at(tap, k) * air_.at(block, k);
+          block += block < layout_.references ? taps_ : -layout_.references;
+        }
+      }
+      store(&spectrum_.re[k], sum.re), store(&spectrum_.im[k], sum.im);
     }
-    // The error has one hop of samples, the air's spectra a block, and the advice half a window.
-    const float seen = static_cast<float>(layout_.hop) / static_cast<float>(layout_.block);
-    const float modelled =
-        kModelledShare * 2 * static_cast<float>(layout_.hop) / static_cast<float>(layout_.window);
-    const Vec variance = modelled * load(&advice_(1, k)) + kMeasuredShare * load(&error_power_[k]);
-    const Vec step = 2 * seen * weight / (seen * expected + variance / coupling + kPowerFloor);
-    const Vec keep = (kMostPower * coupling / filter_power).min(1.0F);
-    const Vec e_re = load(&spectrum_.re[k]);
-    const Vec e_im = load(&spectrum_.im[k]);
+    fft_.inverse(spectrum_);
+  }
+
+  /// One Kalman step on the vector of bins from `k`. `count` is the number of references.
+  ///
+  /// Each P is stored as real numbers: real parts above the diagonal and imaginary parts below. The
+  /// diagonal is stored less the prior, so that zeroed memory is a fresh filter.
+  template <class Count>
+  SOTTOVOCE_FLATTEN void update(Index k, Count count) {
+    const Spectra directions{directions_.rows_in({0, taps_}), directions_.rows_in({taps_, taps_})};
+    const auto p = [&](Index l, Index i, Index j) {
+      return &covariance_((l * count + i) * count + j, k);
+    };
+    Vec coupling[SOTTOVOCE_MAX_REFERENCES], per_power[SOTTOVOCE_MAX_REFERENCES];
+    for (Index i = 0; i < count; ++i) {
+      coupling[i] = load(&couplings_(i, k));
+      per_power[i] = coupling[i].square().inverse();
+    }
+    const float drift = layout_.step(kDriftSeconds);
+    Vec expected = Vec::Zero(), largest = Vec::Constant(kPowerFloor);
     for (Index l = 0; l < layout_.partitions; ++l) {
-      const Vec x_re = load(&air_.re(slot(l), k));
-      const Vec x_im = load(&air_.im(slot(l), k));
-      const Vec p = load(&uncertainty_(l, k));
-      const Vec gain = p * step;
-      store(&filter_.re(l, k), keep * load(&filter_.re(l, k)) + gain * (x_re * e_re + x_im * e_im));
-      store(&filter_.im(l, k), keep * load(&filter_.im(l, k)) + gain * (x_re * e_im - x_im * e_re));
-      store(&uncertainty_(l, k), p - kShrink * seen * p * gain * (x_re.square() + x_im.square()));
+      const auto x = [&, first = slot(l)](Index i) { return air_.at(first + i, k) * coupling[i]; };
+      for (Index i = 0; i < count; ++i) {
+        const Index tap = l * count + i;
+        const Vec power = filter_.at(tap, k).power() * per_power[i];
+        const Vec growth = drift * power + kTrendWeight * trend_.at(tap, k).power() * per_power[i];
+        const Vec own = (load(p(l, i, i)) + growth).min(kMostPower);
+        store(p(l, i, i), own);
+        Lanes v = x(i).conj() * Vec(own + prior_[l]);
+        for (Index j = 0; j < count; ++j) {
+          if (j > i) v = v + Lanes{load(p(l, i, j)), load(p(l, j, i))} * x(j).conj();
+          if (j < i) v = v + (Lanes{load(p(l, j, i)), load(p(l, i, j))} * x(j)).conj();
+        }
+        directions.set(tap, 0, v);
+        expected += (x(i) * v).re;
+        largest = largest.max(power);
+      }
+    }
+
+    // The error has one hop of samples, and the references' spectra a block.
+    const float seen = static_cast<float>(layout_.hop) / static_cast<float>(layout_.block);
+    const Vec weight = seen * load(&weights_[k]);
+    const Vec step =
+        weight / (weight * expected.abs() + 1.5F * load(&error_power_[k]) + kPowerFloor);
+    const Lanes error = Lanes{load(&spectrum_.re[k]), load(&spectrum_.im[k])} * Vec(2 * step);
+    const Vec shrink = 2 * kShrink * seen * step, keep = (kMostPower / largest).min(1.0F);
+    const float recent = layout_.step(kTrendSeconds);
+    const auto lower = [&](float* value, const Vec& by) {
+      store(value, (1 - drift) * (load(value) - shrink * by));
+    };
+    for (Index l = 0; l < layout_.partitions; ++l) {
+      for (Index i = 0; i < count; ++i) {
+        const Index tap = l * count + i;
+        const Lanes v = directions.at(tap, 0), change = v * (error * coupling[i]);
+        filter_.set(tap, k, filter_.at(tap, k) * keep + change);
+        trend_.set(tap, k,
+                   trend_.at(tap, k) * Vec(keep * (1 - recent)) + change * Vec(keep * recent));
+        lower(p(l, i, i), v.power());
+        for (Index j = i + 1; j < count; ++j) {
+          const Lanes cross = v * directions.at(l * count + j, 0).conj();
+          lower(p(l, i, j), cross.re), lower(p(l, j, i), cross.im);
+        }
+      }
     }
   }
 
   /// Cuts a partition back to one hop of taps, without which its convolution would be circular.
-  void constrain(Index partition) {
-    fft_.inverse(filter_.spectrum(partition));
+  void constrain(Index tap) {
+    fft_.inverse(filter_[tap]);
     fft_.signal().tail(layout_.block - layout_.hop).setZero();
-    fft_.forward(filter_.spectrum(partition));
+    fft_.forward(filter_[tap]);
   }
 
   const Layout& layout_;
   Index bins_;
+  Index taps_;  // in each bin: every reference in the first partition, and so on
   Fft fft_;
   Spectra filter_;
-  MatrixView<float> uncertainty_;
+  MatrixView<float> covariance_;
   Spectra air_;
+  Spectra trend_;
   Clock* clock_;
   Array error_power_;
-  Array prediction_;
+  Array weights_;
+  MatrixView<float> couplings_;
   Spectrum spectrum_;
-  MatrixView<float> advice_;
+  MatrixView<float> directions_;
+  Spectrum shift_;  // moves a signal one hop earlier
   Array prior_;
 };
 

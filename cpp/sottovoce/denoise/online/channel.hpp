@@ -6,13 +6,9 @@
 
 #include "sottovoce/denoise/online/averages.hpp"
 #include "sottovoce/denoise/online/layout.hpp"
+#include "sottovoce/denoise/online/samples.hpp"
 
 namespace sottovoce::stream {
-
-/// Larger samples count as missing, like NaN and infinity: sums of them could overflow.
-inline constexpr float kLargestSample = 1e30F;
-
-inline bool is_missing(float sample) { return !(std::abs(sample) <= kLargestSample); }
 
 class Channel {
  public:
@@ -44,13 +40,19 @@ class Channel {
         span * kMostFall < level_->unit ? recent.faint_seconds + layout_.hop_seconds() : 0;
     if (span > kMostRise * level_->unit || recent.faint_seconds > kFaintSeconds) return false;
 
+    follow_loudest(span);
     follow_offset(fresh.mean(), span);
     fresh = (fresh - recent.offset) * (1 / level_->unit);
     return true;
   }
 
   const Array& history() const { return history_; }
+  /// Whether the level has left all that a microphone spans, as when a gain is switched.
+  bool has_jumped() const { return recent_->jumped != 0; }
+  /// Whether the newest hop is digital silence, or wholly missing.
+  bool is_silent() const { return recent_->since_silence == 0; }
   float unit() const { return level_->unit; }
+  void set_unit(float unit) { level_->unit = unit; }
 
   /// Whether the window holds a missing sample, or a hop of digital silence. The time before the
   /// recording began counts as both.
@@ -61,18 +63,31 @@ class Channel {
   // Even the smaller of these is more than the range of 16-bit audio.
   static constexpr float kMostRise = 1e7;
   static constexpr float kMostFall = 1e5;
+  static constexpr float kJump = 1800;  // 65 dB
+  static constexpr float kLoudestSeconds = 10;
   static constexpr float kFaintSeconds = 1;
   static constexpr float kOffsetSeconds = 1;
   static constexpr float kOffsetReach = 3;
 
   struct Level {
-    float unit;
+    float unit, loudest;
   };
   // The counts are floats because a float stops growing where an integer would wrap around.
   struct Recent {
     Forgetting offsets;
     float offset, span, faint_seconds, since_gap, since_silence;
+    float far_below_seconds, jumped;
   };
+
+  void follow_loudest(float span) {
+    Recent& recent = *recent_;
+    float& loudest = level_->loudest;
+    recent.far_below_seconds =
+        span * kJump < loudest ? recent.far_below_seconds + layout_.hop_seconds() : 0;
+    const bool rose = loudest > 0 && span > kJump * loudest;
+    recent.jumped = rose || recent.far_below_seconds > kFaintSeconds / 2 ? 1 : 0;
+    loudest = std::max(loudest * (1 - layout_.step(kLoudestSeconds)), span);
+  }
 
   /// One wild sample must not leave an offset for seconds, but a real step is followed at once.
   void follow_offset(float mean, float span) {

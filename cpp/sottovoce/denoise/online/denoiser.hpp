@@ -1,180 +1,305 @@
-// The causal denoiser: blocks of any size in, the delayed body channel less its noise out.
+// One hop of the causal denoiser: from a hop of each channel to the noise in the body channel.
+//
+//   body y ───────────────┬── c = y - D ──┬─▶ speech = gain (y - blend D); the rest is the noise
+//   references ── Canceller: D            │
+//                     ▲ weights           ▼
+//                     └─────────── wearer model ── gain, blend
 #pragma once
 
-#include <limits>
-#include <new>
+#include <optional>
 
-#include "sottovoce/core/denormals.hpp"
-#include "sottovoce/denoise/online/noise_estimator.hpp"
-#include "sottovoce/denoise/online/samples.hpp"
+#include "sottovoce/denoise/online/canceller.hpp"
+#include "sottovoce/denoise/online/channel.hpp"
+#include "sottovoce/denoise/online/framing.hpp"
+#include "sottovoce/denoise/online/level_ratio.hpp"
+#include "sottovoce/wearer/network.hpp"
 
 namespace sottovoce::stream {
 
-/// A checked configuration.
-struct Plan {
-  int rate = 0;
-  int preset = 0;
-  SpeechModel model;
-
-  sottovoce_status read(const sottovoce_config& config) {
-    if (config.preset < 0 || config.preset >= static_cast<int>(std::size(kPresets)) ||
-        (config.model == nullptr && config.model_size != 0)) {
-      return SOTTOVOCE_BAD_ARGUMENT;
-    }
-    if (config.rate < kMinRate || config.rate > kMaxRate) return SOTTOVOCE_BAD_RATE;
-    rate = config.rate;
-    preset = config.preset;
-    if (config.model == nullptr) return SOTTOVOCE_OK;
-    return read_model(static_cast<const std::byte*>(config.model), config.model_size, model);
-  }
-};
-
 class Denoiser {
  public:
-  Denoiser(const Denoiser&) = delete;
-  Denoiser& operator=(const Denoiser&) = delete;
+  static constexpr wearer::Primary kPrimary = wearer::Primary::kBody;
 
-  /// The bytes that `create` needs.
-  static std::size_t size(const Plan& plan) {
-    const Memory parts = Denoiser(plan, {}).memory_;
-    return kAlignment - 1 + Arena::aligned(sizeof(Denoiser)) + parts.fixed.size() +
-           parts.learned.size() + parts.heard.size() + parts.queued.size();
+  Denoiser(const Layout& layout, const wearer::Weights& weights, Memory& memory)
+      : layout_(layout),
+        weights_(weights),
+        memory_(memory),
+        bands_(layout.bins, layout.bin_hz()),
+        work_(memory.fixed.take<float>(work_size(layout))),
+        couplings_(memory.learned.take<LevelRatio>(layout.references)),
+        residue_(memory.learned.take<LevelRatio>()),
+        heard_(memory.heard.take<Heard>()),
+        body_(layout, memory),
+        framing_(layout, work_, memory),
+        canceller_(layout, Arena(reinterpret_cast<std::byte*>(work_)), memory),
+        playback_bits_(layout.is_voiceless(layout.first_air()) ? 0 : layout.voiceless),
+        prediction_(memory.heard.array(layout.window)),
+        playback_(memory.heard.array(playback_bits_ != 0 ? layout.window : 0)),
+        body_spectrum_(memory.fixed.spectrum(layout.fft / 2)),
+        playback_spectrum_(memory.fixed.spectrum(playback_bits_ != 0 ? layout.bins : 0)),
+        other_(memory.fixed.spectrum(layout.bins)),
+        spare_(memory.fixed.spectrum(layout.references > 1 ? layout.bins : 0)) {
+    for (Index r = 0; r < layout.references; ++r) air_[r].emplace(layout, memory);
   }
 
-  /// Builds a denoiser in `size(plan)` bytes of any alignment. It needs no destruction.
-  static Denoiser* create(const Plan& plan, void* block) {
-    const Memory parts = Denoiser(plan, {}).memory_;
-    Arena whole = Arena::within(block);
-    const auto cut = [&](const Arena& part) {
-      return Arena(whole.take<std::byte>(static_cast<Index>(part.size())));
+  void prepare() {
+    // The newest samples of a frame have only part of their prediction.
+    framing_.prepare(layout_.hop / 2);
+    canceller_.prepare();
+  }
+
+  float step(const Hop& hop, Array& noise) {
+    while (!take(hop)) forget();
+    canceller_.hear([&](Index r) -> const Array& { return air(r).history(); });
+    canceller_.predict(~playback_bits_, prediction_);
+    if (playback_bits_ != 0) canceller_.predict(playback_bits_, playback_);
+
+    Heard& heard = *heard_;
+    // A verdict serves two hops. To save work, every third serves three, except in the training.
+    const std::uint32_t cycle = layout_.thrifty && witness_ == nullptr ? 7 : 2;
+    heard.turn = (heard.turn + 1) % cycle;
+    const bool due = heard.turn % 2 == 0 && heard.turn != 6 && !body_.is_silent();
+    const bool dead_air = air(layout_.first_air()).is_silent() && !is_voiceless();
+    const bool learning = !hop.frozen && is_whole();
+    analyse(due);
+    if (due) listen(learning);
+    if (!body_.is_silent()) heard.active = !dead_air && (due || heard.active != 0);
+    if (heard.active != 0 && learning && !(due && layout_.thrifty)) adapt();
+    if (heard.active != 0) keep_only_noise();
+
+    // Only a restored state that no denoiser made, or a fault of ours, could fail this.
+    if (!std::isfinite(body_spectrum_.re.sum() + body_spectrum_.im.sum() + heard.verdict.voice)) {
+      forget();
+    }
+    heard.active != 0 ? framing_.synthesise(body_spectrum_, body_.unit(), noise)
+                      : framing_.skip(noise);
+    return heard.verdict.voice;
+  }
+
+  /// Starts from what an older release learned. The memories must be clear.
+  void adopt(const FirstFormat& old) {
+    if (!old.has_started()) return;
+    body_.set_unit(old.body_unit());
+    air(0).set_unit(old.air_unit());
+    canceller_.adopt(old, {prediction_.data(), 2 * layout_.hop});
+    prediction_.setZero();
+    const auto ratios = [&](Index k) {
+      return std::array{std::log(old.body_over_air(k)), std::log(old.residual_over_air(k))};
     };
-    void* const place = whole.take<Denoiser>();
-    auto* const denoiser = new (place)
-        Denoiser(plan, {cut(parts.fixed), cut(parts.learned), cut(parts.heard), cut(parts.queued)});
-    denoiser->estimator_.prepare(plan.model.templates);
-    denoiser->reset();
-    return denoiser;
+    bands_.pool<2>(ratios, {&couplings_->mean, &residue_->mean});
+    couplings_->filled = residue_->filled.setOnes();
   }
 
-  Index latency() const { return 2 * layout_.hop; }
-
-  /// `out` may be `body` or `air`. A `Sample` is a float or a 16-bit integer.
-  template <class Sample>
-  void process(const Sample* body, const Sample* air, Sample* out, std::size_t count) {
-    while (count > 0) {
-      const Index room = layout_.hop - queue_->filled;
-      const auto piece = static_cast<Index>(std::min(count, static_cast<std::size_t>(room)));
-      convert(body, piece, &body_[queue_->filled]);
-      convert(air, piece, &air_[queue_->filled]);
-      emit(out, piece);
-      body += piece, air += piece, out += piece, count -= piece;
-    }
+  /// For the training: where to copy what the wearer model sees, and the last complete hop of D.
+  void show_to(float* witness) { witness_ = witness; }
+  auto predicted() const {
+    return body_.unit() * heard_->share *
+           prediction_.tail(layout_.hop + layout_.lookahead).head(layout_.hop);
   }
-
-  /// Writes the last `latency()` samples and begins a new recording.
-  template <class Sample>
-  void flush(Sample* out) {
-    for (Index left = latency(); left > 0;) {
-      const Index piece = std::min<Index>(left, layout_.hop - queue_->filled);
-      body_.segment(queue_->filled, piece) =
-          air_.segment(queue_->filled, piece).setConstant(std::numeric_limits<float>::quiet_NaN());
-      emit(out, piece);
-      out += piece, left -= piece;
-    }
-    begin_recording();
-  }
-
-  void begin_recording() {
-    memory_.heard.clear();
-    memory_.queued.clear();
-  }
-  void reset() {
-    memory_.learned.clear();
-    begin_recording();
-  }
-
-  void set_frozen(bool frozen) { frozen_ = frozen; }
-  void set_bypass(bool bypass) { bypass_ = bypass; }
-  void set_max_attenuation(float decibels) { most_removed_ = 1 - std::pow(10.0F, -decibels / 20); }
-
-  /// Whether this recording has had a second of sound, with the same samples in both channels.
-  bool has_identical_channels() const { return !queue_->differed && queue_->same_seconds > 1; }
-
-  const Memory& memory() const { return memory_; }
-
-  /// Equal for denoisers whose memories mean the same.
-  std::uint32_t fingerprint() const { return fingerprint_; }
 
  private:
-  static constexpr float kFadeSeconds = 0.03F;
+  using Row = wearer::Row;
 
-  struct Queue {
-    std::int32_t filled;    // samples of the hop that is coming in
-    std::int32_t begun;     // a hop has been processed
-    std::int32_t differed;  // the channels have not always been the same
-    float same_seconds;
-    float removed;  // the share of the noise that is subtracted
+  static constexpr Index kSeen = sizeof(wearer::Observation) / sizeof(float);
+  static constexpr float kVerdictSeconds = kVerdictMs / 1000.0F;
+  static constexpr float kCouplingSeconds = 1;
+  static constexpr float kResidueSeconds = 0.5F;
+  static constexpr float kEchoSeconds = 0.02F;
+  static constexpr float kRise = 0.25F;
+
+  struct Heard {
+    wearer::Features features;
+    wearer::Network network;
+    wearer::Verdict verdict;
+    Row echoing_air;
+    float share;  // of the prediction, in the last frame
+    std::uint32_t turn;
+    std::uint32_t active;  // The verdict is fresh, and the air channel is alive.
   };
+  struct Levels {
+    Row body, air;
+    Row residue;
+  };
+  using Scratch = wearer::Network::Scratch;
 
-  Denoiser(const Plan& plan, const Memory& memory)
-      : layout_(plan.rate, kPresets[plan.preset]),
-        memory_(memory),
-        estimator_(layout_, Templates::rank(plan.model.templates), memory_),
-        queue_(memory_.queued.take<Queue>()),
-        body_(memory_.queued.array(layout_.hop)),
-        air_(memory_.queued.array(layout_.hop)),
-        last_body_(memory_.queued.array(layout_.hop)),
-        output_(memory_.queued.array(layout_.hop)),
-        fingerprint_(static_cast<std::uint32_t>(plan.model.templates.rank) << 21U |
-                     static_cast<std::uint32_t>(4 * plan.rate + plan.preset)) {}
+  /// The network's inputs come first. Its scratch begins over those that it has finished with.
+  static constexpr Index kScratchStart = Index{wearer::kBandWidth} * wearer::kBands;
 
-  /// Gives out as many samples as just came in, and processes the hop if they completed it.
-  template <class Sample>
-  void emit(Sample* out, Index count) {
-    convert(&output_[queue_->filled], count, out);
-    queue_->filled += static_cast<std::int32_t>(count);
-    if (queue_->filled == layout_.hop) step();
+  static Index work_size(const Layout& layout) {
+    constexpr Index kFloats = kScratchStart + sizeof(Scratch) / sizeof(float);
+    return std::max({kFloats, Canceller::work_size(layout), Fft::work_size(layout.fft) + kSeen});
   }
 
-  void step() {
-    const FlushDenormals flush_denormals;
-    Queue& queue = *queue_;
-    if (!queue.differed) ignore_copied_air();
-    estimator_.step(body_, air_, frozen_, output_);
+  /// At the end of the work, which the transforms do not reach, and the network only when it runs.
+  wearer::Observation& seen() const {
+    return *reinterpret_cast<wearer::Observation*>(work_ + work_size(layout_) - kSeen);
+  }
 
-    const float wanted = bypass_ ? 0 : most_removed_;
-    const float fade = layout_.hop_seconds() / kFadeSeconds;
-    const float from = queue.begun ? queue.removed : wanted;
-    queue.removed = std::clamp(wanted, from - fade, from + fade);
-    const float slope = (queue.removed - from) / static_cast<float>(layout_.hop);
-    for (int i = 0; i < static_cast<int>(layout_.hop); ++i) {
-      output_[i] = last_body_[i] - (from + slope * static_cast<float>(i)) * output_[i];
+  /// Whether the user has said that no reference holds the voice.
+  bool is_voiceless() const { return layout_.is_voiceless(layout_.first_air()); }
+
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): the constructor made every reference.
+  Channel& air(Index reference) { return *air_[reference]; }
+
+  /// Returns false if what was learned no longer fits the channels' levels.
+  bool take(const Hop& hop) {
+    const auto fits = [&](Channel& channel, const Array& samples, bool microphone) {
+      return channel.take(samples) && !(microphone && !hop.frozen && channel.has_jumped());
+    };
+    bool all_fit = fits(body_, hop.body, true);
+    for (Index r = 0; r < layout_.references; ++r) {
+      all_fit &= fits(air(r), row(hop.air, r), !layout_.is_voiceless(r));
     }
-    last_body_ = body_.unaryExpr([](float sample) { return is_missing(sample) ? 0 : sample; });
-    queue.filled = 0;
-    queue.begun = 1;
+    return all_fit;
   }
 
-  /// A copy of the body channel would cancel all of it, so it is treated as a dead microphone.
-  void ignore_copied_air() {
-    queue_->differed = ((body_ - air_).abs() > 0).any();
-    if (queue_->differed) return;
-    if ((body_.abs() > 0).any()) queue_->same_seconds += layout_.hop_seconds();
-    air_.setZero();
+  void forget() const {
+    memory_.learned.clear();
+    memory_.heard.clear();
   }
 
-  Layout layout_;
-  Memory memory_;
-  NoiseEstimator estimator_;
-  Queue* queue_;
-  Array body_;
-  Array air_;
-  Array last_body_;
-  Array output_;
-  std::uint32_t fingerprint_;
-  float most_removed_ = 1;
-  bool frozen_ = false;
-  bool bypass_ = false;
+  /// Whether every sample in the window is a measurement.
+  bool is_whole() {
+    bool whole = !body_.has_gap() && !body_.has_silence();
+    for (Index r = 0; r < layout_.references; ++r) whole = whole && !air(r).has_gap();
+    return whole;
+  }
+
+  /// Leaves y in `body_spectrum_` and c in `other_`. Playback is no part of y: beside an air
+  /// microphone that does not hear it, the wearer model would take it for the voice.
+  void analyse(bool observing) {
+    framing_.analyse(body_.history(), body_spectrum_);
+    Spectrum body = body_spectrum_.head(layout_.bins);
+    if (playback_bits_ != 0) {
+      framing_.analyse(playback_, playback_spectrum_);
+      const float share = plausible_share(playback_spectrum_, body);
+      playback_spectrum_.re *= share, playback_spectrum_.im *= share;
+      body.re -= playback_spectrum_.re, body.im -= playback_spectrum_.im;
+    }
+    if (observing) {
+      framing_.analyse(air(layout_.first_air()).history(), other_);
+      bands_.observe(body, other_, seen());
+    }
+    framing_.analyse(prediction_, other_);
+    const float share = heard_->share = plausible_share(other_, body);
+    other_.re = body.re - share * other_.re, other_.im = body.im - share * other_.im;
+    if (observing) bands_.observe_estimate(other_, body, seen());
+  }
+
+  /// A prediction of more than twice all that the body channel holds is wrong, and fades out.
+  static float plausible_share(const Spectrum& prediction, const Spectrum& body) {
+    return std::min(4 * body.power().sum() / (prediction.power().sum() + kPowerFloor), 1.0F);
+  }
+
+  /// Steps the wearer model. Its hints are how far c stands above the noise that the air channel
+  /// foretells in it, and the user's word.
+  EIGEN_DONT_INLINE void listen(bool learning) {
+    Heard& heard = *heard_;
+    wearer::Observation& seen = this->seen();
+    heard.echoing_air += verdict_step(kEchoSeconds) * (seen.air - heard.echoing_air);
+    const Row residue = LevelRatio::of(seen.estimate, heard.echoing_air);
+    const Row excess = (0.25F * (residue - residue_->mean)).max(-4.0F).min(4.0F);
+    seen.hints[0] = (residue_->filled > 0).select(excess, 0);
+    seen.hints[1].setConstant(is_voiceless() ? 1 : 0);
+
+    if (witness_ != nullptr) std::copy_n(seen.body.data(), kSeen, witness_);
+
+    auto& inputs = *reinterpret_cast<wearer::Inputs*>(work_);
+    auto& scratch = *reinterpret_cast<Scratch*>(work_ + kScratchStart);
+    heard.features.step(seen, kPrimary, kVerdictSeconds, inputs);
+    const Levels levels{seen.body, seen.air, residue};
+    heard.network.step(weights_, inputs, scratch, heard.verdict);
+    steer(learning, levels);
+  }
+
+  /// Tells the canceller how far to learn in each bin, and what size of filter to expect.
+  EIGEN_DONT_INLINE void steer(bool learning, const Levels& levels) {
+    const wearer::Verdict& verdict = heard_->verdict;
+    const auto spread = [&](const Row& values, Array bins) {
+      bands_.spread(values, work_, layout_.bins);
+      for (Index k = 0; k < bins.size(); ++k) bins[k] = work_[k * layout_.coarseness()];
+    };
+    const Row weights = learning_weights(verdict.body_share,
+                                         is_voiceless() ? Row::Zero().eval() : verdict.air_share);
+    spread(weights, canceller_.weights());
+
+    const Row noise_only = (weights + 0.05F) * (1.05F - verdict.body_share);
+    for (Index r = 0; r < layout_.references; ++r) {
+      if (learning && !air(r).has_silence()) {
+        const bool first = r == layout_.first_air();
+        // An earpiece's signal falls faint for minutes, and its path is the same when it returns.
+        const float rise = layout_.is_voiceless(r) ? kRise / 10 : kRise;
+        couplings_[r].follow(LevelRatio::of(levels.body, first ? levels.air : power_of(air(r))),
+                             verdict_step(kCouplingSeconds), noise_only, rise);
+        if (first)
+          residue_->follow(levels.residue, verdict_step(kResidueSeconds), noise_only, 2 * kRise);
+      }
+      Row level = couplings_[r].mean;
+      smooth(level.data(), level.size());
+      spread((level / 2).exp(), canceller_.coupling(r));
+    }
+  }
+
+  /// A voice in the body channel only blurs the filter. One in both channels pulls it towards
+  /// cancelling that voice, so it counts far more, and in every band.
+  static Row learning_weights(const Row& body_share, const Row& air_share) {
+    const auto odds = [](const auto& share) { return share / (1.001F - share); };
+    const Row both = body_share * air_share;
+    const float overall = both.segment<45>(3).mean();  // from 100 Hz to 2 kHz
+    return 1 / (1 + 0.6F * odds(body_share.min(0.98F)) + 3 * odds(air_share) + 10 * odds(both) +
+                100 * overall * odds(overall));
+  }
+
+  static float verdict_step(float seconds) { return kVerdictSeconds / (kVerdictSeconds + seconds); }
+
+  Row power_of(const Channel& channel) {
+    Row power;
+    framing_.analyse(channel.history(), spare_);
+    bands_.pool<1>([&](Index k) { return std::array{spare_.power()[k]}; }, {&power});
+    return power;
+  }
+
+  void adapt() {
+    if (playback_bits_ == 0) return canceller_.adapt(body_.history() - prediction_);
+    canceller_.adapt(body_.history() - prediction_ - playback_);
+  }
+
+  /// Turns `body_spectrum_` into what must be subtracted from the body channel.
+  void keep_only_noise() {
+    const wearer::Verdict& verdict = heard_->verdict;
+    Array gain{work_, layout_.bins}, blend{work_ + layout_.bins, layout_.bins};
+    bands_.spread(verdict.gain, gain.data(), gain.size());
+    bands_.spread(verdict.blend, blend.data(), blend.size());
+    const auto remove_speech = [&](Array& body, const Array& estimate, const Array& playback) {
+      auto y = body.head(layout_.bins);
+      y -= gain * (y + blend * (estimate - y));
+      if (playback_bits_ != 0) y += playback;
+      body.tail(body.size() - layout_.bins) *= 1 - bands_.top(verdict.gain);
+    };
+    remove_speech(body_spectrum_.re, other_.re, playback_spectrum_.re);
+    remove_speech(body_spectrum_.im, other_.im, playback_spectrum_.im);
+  }
+
+  const Layout& layout_;
+  const wearer::Weights& weights_;
+  const Memory& memory_;
+  wearer::Bands bands_;
+  float* work_;            // for the transforms, and for the wearer model between them
+  LevelRatio* couplings_;  // the body channel over each reference
+  LevelRatio* residue_;    // c over the air channel
+  Heard* heard_;
+  Channel body_;
+  std::optional<Channel> air_[SOTTOVOCE_MAX_REFERENCES];
+  Framing framing_;
+  Canceller canceller_;
+  std::uint32_t playback_bits_;  // the voiceless references, if there are others
+  Array prediction_;
+  Array playback_;  // their prediction, which is always subtracted
+  Spectrum body_spectrum_;
+  Spectrum playback_spectrum_;
+  Spectrum other_;  // the air's spectrum, then D, then c
+  Spectrum spare_;
+  float* witness_ = nullptr;
 };
 
 }  // namespace sottovoce::stream

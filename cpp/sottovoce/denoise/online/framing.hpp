@@ -16,17 +16,22 @@ class Framing {
         synthesis_(memory.fixed.array(2 * hop_)),
         overlap_(memory.queued.array(hop_)) {}
 
-  void prepare() {
+  /// Frames cross over in `fade` samples, by default a hop. With fewer, the last `hop - fade`
+  /// samples of each frame are left unused.
+  void prepare(Index fade = 0) {
+    if (fade == 0) fade = hop_;
     fft_.prepare();
     const auto rise = [](Index i, Index length, float exponent) {
       const float phase = (static_cast<float>(i) + 0.5F) / static_cast<float>(length);
       return std::pow(std::sin(kPi / 2 * phase), exponent);
     };
     const Index length = analysis_.size();
-    for (Index i = 0; i < length - hop_; ++i) analysis_[i] = rise(i, length - hop_, kRise);
-    for (Index i = 0; i < hop_; ++i) analysis_[length - 1 - i] = rise(i, hop_, kFall);
-    // The two windows multiply to a Hann window, whose halves add up to one.
-    for (Index i = 0; i < 2 * hop_; ++i) synthesis_[i] = rise(i, hop_, 2);
+    const Index fall = length / 4;
+    for (Index i = 0; i < length - fall; ++i) analysis_[i] = rise(i, length - fall, kRise);
+    for (Index i = 0; i < fall; ++i) analysis_[length - 1 - i] = rise(i, fall, kFall);
+    // The two windows multiply to one whose halves add up to one.
+    for (Index i = 0; i < hop_; ++i) synthesis_[i] = i < fade ? rise(i, fade, 2) : 1;
+    synthesis_.tail(hop_) = 1 - synthesis_.head(hop_);
     synthesis_ /= analysis_.tail(2 * hop_);
   }
 

@@ -1,0 +1,109 @@
+"""New takes from old ones, with the voices that a stream is likeliest to take for the body's noise.
+
+A whole recording shows what its voice is like. A stream has to decide at each sound's start.
+"""
+
+import numpy as np
+from numpy.random import Generator
+
+from sottovoce.checks import Floats
+from sottovoce.simulation import disturbances, shapes
+from sottovoce.simulation.shapes import RATE, log_uniform, stereo, unit
+from sottovoce.simulation.take import Take
+
+_FRAME = 160
+
+
+class Remixer:
+    def __init__(self, takes: Floats, random: Generator) -> None:
+        self.takes, self.random = takes, random
+
+    def draw(self) -> Floats:
+        """(4, samples), as the takes are."""
+        choice, take = self.random.random(), self._any()
+        if choice < 0.36 or (_is_murmur(take) and not _noise_is_overheard(take)):
+            take = self._murmur()
+        elif choice < 0.48 and take.voice.any() and not _is_murmur(take):
+            take = self._occluded(take)
+        return _channels(take)
+
+    def draw_rubbed(self) -> Floats:
+        """A voice in a quiet room, under the body's noise. It is like a murmur beside a talker."""
+        random, take = self.random, self._any()
+        while take.voice[:, 1].var() < 0.3 * take.noisy[:, 1].var() or _is_murmur(take):
+            take = self._any()
+        quiet = Take.of(take.voice).plus(take.noisy - take.voice, *random.uniform([25, 15], 45))
+        made = disturbances.rub if random.random() < 0.7 else disturbances.rumble
+        return _channels(quiet.plus(made(random, len(take.voice)), random.uniform(-2, 10)))
+
+    def _murmur(self) -> Take:
+        """Breath that seldom stops, and the tongue's clicks, which may be far louder."""
+        random = self.random
+        voice, room = self._any(), self._any()
+        while not _is_murmur(voice):
+            voice = self._any()
+        while not _noise_is_overheard(room):
+            room = self._any()
+        length = len(voice.voice)
+        breath = voice.voice + random.random() * np.roll(voice.voice, random.integers(length), 0)
+        breath *= (_envelope(breath[:, 0]) + 0.05)[:, None] ** -random.uniform(0, 0.8)
+        clicks = np.zeros(length)
+        for start in random.integers(length - RATE // 10, size=random.integers(4, 40)):
+            decay = np.exp(-np.arange(RATE // 10) / RATE / log_uniform(random, 0.001, 0.02))
+            clicks[start : start + len(decay)] += log_uniform(random, 0.1, 1) * decay
+        tone = shapes.band_pass(log_uniform(random, 20, 300), log_uniform(random, 500, 3000))
+        clicks = shapes.filtered(clicks * random.standard_normal(length), tone)
+        breath = unit(breath)
+        breath[:, 0] += random.uniform(0, 1.1) * unit(clicks)
+        snr = random.uniform(-11, 14)
+        air_snr = snr - random.uniform(14, 42)
+        take = Take.of(breath).plus(room.noisy - room.voice, snr, air_snr)
+        if random.random() < 0.15:
+            wind = disturbances.IN_AIR["wind"](random, length)
+            take = take.plus(wind, air_snr=air_snr + random.uniform(-12, 5))
+        return take
+
+    def _occluded(self, take: Take) -> Take:
+        """A sealed ear booms with the voice, thumps with the jaw, and overloads its microphone."""
+        random, (body, air) = self.random, take.voice.T
+        boom = unit(shapes.filtered(body, shapes.band_pass(20, log_uniform(random, 100, 500))))
+        level = _envelope(body)
+        moving = np.abs(level - np.roll(level, -3 * _FRAME)) + random.random() * level
+        band = shapes.band_pass(log_uniform(random, 15, 60), log_uniform(random, 70, 200), 3)
+        jaw = unit(moving * shapes.coloured_noise(random, len(body), band))
+        voice = stereo([body.std() * unit(boom + random.random() * jaw), air])
+        noise = (take.noisy - take.voice) * log_uniform(random, 0.02, 0.5)
+        take = Take(voice + noise, voice).clipped(0, body.std() * log_uniform(random, 0.8, 4))
+        return take.drifting(int(random.integers(-400, 400) * random.random()))
+
+    def _any(self) -> Take:
+        channels = np.array(self.takes[self.random.integers(len(self.takes))])
+        return Take(channels[:2].T, channels[2:].T)
+
+
+def _channels(take: Take) -> Floats:
+    return np.concatenate([take.noisy.T, take.voice.T], dtype=np.float32)
+
+
+def _is_murmur(take: Take) -> bool:
+    """Whether it has a voice with no pitch, which is far fainter in the air than the noise is."""
+    body, air = take.voice.T
+    if body.var() < 0.01 or not 0 < air.var() < 0.1 * take.noisy[:, 1].var():
+        return False
+    changes = np.diff(body, prepend=0)[: len(body) // 640 * 640].reshape(-1, 640)
+    lags = np.fft.irfft(np.abs(np.fft.rfft(changes, 1024)) ** 2)
+    return bool(lags[:, 40:260].max(axis=1).sum() < 0.4 * lags[:, 0].sum())
+
+
+def _noise_is_overheard(take: Take) -> bool:
+    """Whether the noise above 200 Hz is coherent. If not, it cannot be told from a murmur."""
+    noise = (take.noisy - take.voice).T[:, : len(take.noisy) // 1024 * 1024]
+    body, air = np.fft.rfft(noise.reshape(2, -1, 1024) * np.hanning(1024))[..., 13:]
+    shared = np.abs(np.sum(body * air.conj(), 0)) ** 2 / (np.sum(np.abs(air) ** 2, 0) + 1e-20)
+    return bool(shared.sum() > 0.15 * np.sum(np.abs(body) ** 2))
+
+
+def _envelope(samples: Floats) -> Floats:
+    """The level over about 60 ms, relative to the whole."""
+    power = np.convolve(unit(samples).reshape(-1, _FRAME).var(axis=1), np.hanning(11) / 5, "same")
+    return np.interp(np.arange(len(samples)) / _FRAME - 0.5, range(len(power)), np.sqrt(power))
