@@ -94,12 +94,12 @@ TEST_CASE("with no voice in the air, both enhancers give the body channel's") {
 
   const sottovoce_config config{16000, SOTTOVOCE_DEFAULT, nullptr, 0};
   sottovoce_enhancer* enhancer = nullptr;
-  REQUIRE(sottovoce_enhancer_size(&config, &size) == SOTTOVOCE_OK);
+  REQUIRE(sottovoce_enhancer_size(&config, nullptr, &size) == SOTTOVOCE_OK);
   std::vector<unsigned char> state(size, 0xFF);
-  REQUIRE(sottovoce_enhancer_init(&config, state.data(), size, &enhancer) == SOTTOVOCE_OK);
+  REQUIRE(sottovoce_enhancer_init(&config, nullptr, state.data(), size, &enhancer) == SOTTOVOCE_OK);
   sottovoce_process(enhancer, scene.body.data(), scene.air.data(), out.data(), out.size());
   CHECK(power(out) > power(scene.speech) / 10);
-  CHECK(sottovoce_enhancer_voice(enhancer) > 0);
+  CHECK(sottovoce_voice(enhancer) > 0);
 }
 
 TEST_CASE("a bad whole recording is refused, and nothing is written") {

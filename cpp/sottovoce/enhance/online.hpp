@@ -6,7 +6,6 @@
 
 #include <optional>
 
-#include "sottovoce/denoise/model_reader.hpp"
 #include "sottovoce/denoise/online/channel.hpp"
 #include "sottovoce/denoise/online/framing.hpp"
 #include "sottovoce/enhance/causal.hpp"
@@ -17,10 +16,11 @@ namespace sottovoce::stream {
 
 class Enhancer {
  public:
-  static constexpr bool kAirIsPrimary = true;
+  static constexpr wearer::Primary kPrimary = wearer::Primary::kAir;
 
-  Enhancer(const Layout& layout, const SpeechTemplates& /*unused*/, Memory& memory)
+  Enhancer(const Layout& layout, const wearer::Weights& weights, Memory& memory)
       : layout_(layout),
+        weights_(weights),
         memory_(memory),
         bands_(layout.bins, layout.bin_hz()),
         body_(layout, memory),
@@ -29,7 +29,7 @@ class Enhancer {
         mixer_(layout.bins, memory.fixed),
         scratch_(memory.fixed.take<enhance::Causal::Scratch>()),
         fallback_(memory.learned.take<enhance::Fallback>()),
-        heard_(memory.heard.take<Heard>()),
+        turn_(memory.heard.take<std::uint32_t>()),
         body_spectrum_(memory.fixed.spectrum(layout.bins)),
         air_spectrum_(memory.fixed.spectrum(layout.fft / 2)),
         projected_(memory.fixed.spectrum(layout.bins)) {
@@ -38,23 +38,20 @@ class Enhancer {
     }
   }
 
-  void prepare(const SpeechTemplates& /*unused*/) { framing_.prepare(); }
+  void prepare() { framing_.prepare(); }
 
-  /// The probability that the wearer is speaking.
-  float voice() const { return heard_->voice; }
-
-  void step(const Array& body, const Array& air, bool frozen, Array& noise) {
-    heard_->voice = 0;
-    while (!(body_.take(body) && air_.take(air))) forget();
+  float step(const Hop& hop, Array& noise) {
+    while (!(body_.take(hop.body) && air_.take(row(hop.air, 0)))) forget();
     if ((body_.history() == 0).all()) {  // Nothing tells the wearer from the room, so all is kept.
-      return framing_.skip(noise);
+      framing_.skip(noise);
+      return 0;
     }
     framing_.analyse(body_.history(), body_spectrum_);
     framing_.analyse(air_.history(), air_spectrum_);
-    heard_->turn = (heard_->turn + 1) % static_cast<std::uint32_t>(copies());
-    frozen = frozen || body_.has_gap() || air_.has_gap() || air_.has_silence();
+    *turn_ = (*turn_ + 1) % static_cast<std::uint32_t>(copies());
+    const bool frozen = hop.frozen || body_.has_gap() || air_.has_gap() || air_.has_silence();
     // NOLINTNEXTLINE(bugprone-unchecked-optional-access): every turn has a copy.
-    copies_[heard_->turn]->step(wearer::enhancer_weights(), bands_, body_spectrum_,
+    copies_[*turn_]->step(weights_, bands_, body_spectrum_,
                                 air_spectrum_.head(layout_.bins), frozen, projected_, *scratch_);
 
     const wearer::Verdict& verdict = scratch_->verdict;
@@ -70,19 +67,15 @@ class Enhancer {
     // Only a restored state that no enhancer made, or a fault of ours, could fail this.
     if (!std::isfinite(air_spectrum_.re.sum() + air_spectrum_.im.sum() + verdict.voice)) {
       forget();
-      return framing_.skip(noise);
+      framing_.skip(noise);
+      return 0;
     }
     framing_.synthesise(air_spectrum_, unit, noise);
-    heard_->voice = verdict.voice;
+    return verdict.voice;
   }
 
  private:
   static constexpr int kMostCopies = 4;
-
-  struct Heard {
-    std::uint32_t turn;
-    float voice;
-  };
 
   Index copies() const { return layout_.window / layout_.hop / 2; }
 
@@ -92,6 +85,7 @@ class Enhancer {
   }
 
   const Layout& layout_;
+  const wearer::Weights& weights_;
   const Memory& memory_;
   wearer::Bands bands_;
   Channel body_;
@@ -100,7 +94,7 @@ class Enhancer {
   enhance::Mixer mixer_;
   enhance::Causal::Scratch* scratch_;
   enhance::Fallback* fallback_;
-  Heard* heard_;
+  std::uint32_t* turn_;
   Spectrum body_spectrum_;
   Spectrum air_spectrum_;
   Spectrum projected_;

@@ -23,6 +23,7 @@ __all__: list[str] = [
     "is_nmf",
     "is_ntf",
     "offline_weights",
+    "online_weights",
     "order_bins",
     "pchip",
     "pham_ica",
@@ -73,7 +74,30 @@ class Enhanced:
     def voice(self) -> numpy.typing.NDArray[numpy.float32]: ...
 
 class Stream:
-    def __init__(self, arg0: int, arg1: int, arg2: bytes, arg3: bool) -> None: ...
+    @staticmethod
+    def denoiser(
+        arg0: typing.Annotated[numpy.typing.ArrayLike, numpy.float32],
+        arg1: int,
+        arg2: int,
+        arg3: int,
+        arg4: int,
+        arg5: int,
+        arg6: int,
+        arg7: int,
+    ) -> Stream: ...
+    @staticmethod
+    def enhancer(
+        arg0: typing.Annotated[numpy.typing.ArrayLike, numpy.float32],
+        arg1: int,
+        arg2: int,
+        arg3: int,
+        arg4: int,
+        arg5: int,
+        arg6: int,
+        arg7: int,
+    ) -> Stream: ...
+    def attenuation(self) -> float: ...
+    def body_frames(self, arg0: int) -> int: ...
     def flush(self, out: numpy.typing.NDArray[numpy.float32]) -> None: ...
     def latency(self) -> int: ...
     def process(
@@ -86,6 +110,13 @@ class Stream:
     def restore(self, arg0: bytes, arg1: bool) -> None: ...
     def save(self, arg0: bool) -> bytes: ...
     def set(self, arg0: bool, arg1: bool, arg2: float) -> None: ...
+    def trace(
+        self,
+        body: numpy.typing.NDArray[numpy.float32],
+        air: numpy.typing.NDArray[numpy.float32],
+        seen: numpy.typing.NDArray[numpy.float32],
+        predicted: numpy.typing.NDArray[numpy.float32],
+    ) -> None: ...
     def voice(self) -> float: ...
 
 class WearerModel:
@@ -259,6 +290,7 @@ def is_ntf(
     progress: typing.Any,
 ) -> numpy.typing.NDArray[numpy.float64]: ...
 def offline_weights() -> numpy.typing.NDArray[numpy.float32]: ...
+def online_weights() -> numpy.typing.NDArray[numpy.float32]: ...
 @typing.overload
 def order_bins(
     spectra: numpy.typing.NDArray[numpy.complex64],

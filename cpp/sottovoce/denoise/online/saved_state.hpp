@@ -2,6 +2,7 @@
 // checksum of all that. The memory is in the processor's own byte order.
 #pragma once
 
+#include "sottovoce/denoise/online/denoiser.hpp"
 #include "sottovoce/denoise/online/stream.hpp"
 
 namespace sottovoce::stream {
@@ -34,6 +35,9 @@ class SavedState {
         read_word(saved + kHeader + payload) != checksum(saved, kHeader + payload)) {
       return SOTTOVOCE_BAD_STATE;
     }
+    if (read_word(saved + 4) == 1) {
+      return migrate(stream, read_word(saved + 8), saved + kHeader, payload);
+    }
     if (read_word(saved + 4) != kVersion || read_word(saved + 8) != stream.fingerprint() ||
         payload != payload_size(stream, extent)) {
       return SOTTOVOCE_FOREIGN_STATE;
@@ -45,9 +49,23 @@ class SavedState {
 
  private:
   static constexpr std::uint32_t kMagic = 0x54535653;  // "SVST"
-  static constexpr std::uint32_t kVersion = 1;
+  static constexpr std::uint32_t kVersion = 2;
   static constexpr std::size_t kHeader = 16;
   static constexpr std::size_t kChecksum = 4;
+
+  /// Only what was learned is taken, whatever the extent.
+  static sottovoce_status migrate(Stream& stream, std::uint32_t fingerprint,
+                                  const std::byte* payload, std::size_t size) {
+    const FirstFormat old(stream.layout(), fingerprint, payload);
+    // Equality leaves only a denoiser with one body microphone and one air microphone.
+    if (fingerprint % (1U << FirstFormat::kSharedBits) != stream.fingerprint() ||
+        size < old.size()) {
+      return SOTTOVOCE_FOREIGN_STATE;
+    }
+    stream.reset();
+    stream.stage<Denoiser>().adopt(old);
+    return SOTTOVOCE_OK;
+  }
 
   /// The three parts follow one another in memory.
   static std::size_t payload_size(const Stream& stream, Extent extent) {
