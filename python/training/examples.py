@@ -59,10 +59,16 @@ def unfiltered(spectra: Complexes) -> Floats:
     return example(spectra, spectra[0])
 
 
-def gathered(make: Callable[[Floats], Floats], takes: Floats) -> Tensor:
-    """``make(take)`` for every take, in half the memory."""
-    first = make(np.array(takes[0]))
-    made = torch.empty((len(takes), *first.shape), dtype=torch.bfloat16)
-    for number in trange(len(takes), desc="Examples", mininterval=20):
-        made[number] = torch.from_numpy(make(np.array(takes[number])))
+def drawn(make: Callable[[], Floats], count: int) -> Tensor:
+    """``count`` examples, in half the memory."""
+    first = torch.from_numpy(make()).bfloat16()
+    made = first.repeat(count, 1, 1, 1)
+    for number in trange(1, count, desc="Examples", mininterval=20):
+        made[number] = torch.from_numpy(make())
     return made
+
+
+def gathered(make: Callable[[Floats], Floats], takes: Floats) -> Tensor:
+    """``make(take)`` for every take."""
+    rest = iter(takes)
+    return drawn(lambda: make(np.array(next(rest))), len(takes))

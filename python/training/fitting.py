@@ -9,13 +9,17 @@ from tqdm import trange
 
 from training.network import Network
 
-STEP_SCALE = 1.0  #: A trial run shortens every stage by this.
+SCALE = 1.0  #: A trial run shortens every stage by this.
+
+
+def scaled(count: int) -> int:
+    return math.ceil(count * SCALE)
 
 
 def fit(network: Network, lessons: Sequence[Iterator[Tensor]], steps: int, rate: float) -> None:
     """Each step takes one batch from each of ``lessons``."""
     torch.set_flush_denormal(True)
-    steps = math.ceil(steps * STEP_SCALE)
+    steps = scaled(steps)
     named = dict(network.named_parameters())
     hidden = [p for name, p in named.items() if "weight" in name and min(p.shape) >= 16]
     rest = [p for p in named.values() if all(p is not other for other in hidden)]

@@ -1,7 +1,7 @@
-"""New takes from old ones, with the voices that a stream is likeliest to take for the body's noise.
+"""New takes from the parts of stored ones, which is far quicker than simulating them."""
 
-A whole recording shows what its voice is like. A stream has to decide at each sound's start.
-"""
+from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
@@ -17,6 +17,46 @@ _FRAME = 160
 class Remixer:
     def __init__(self, takes: Floats, random: Generator) -> None:
         self.takes, self.random = takes, random
+
+    def for_enhancer(self) -> Floats:
+        """(4, samples), as the takes are. Most are aloud, at the ratios with most to gain."""
+        random = self.random
+        if random.random() < 0.22:
+            return _channels(self._any())
+        room = self._any()
+        air_snr = random.uniform(-9, 9) if random.random() < 0.72 else random.uniform(9, 38)
+        take = self._on_another_sensor(self._one_of(self._aloud))
+        take = take.plus(room.noisy - room.voice, air_snr + random.uniform(6, 24), air_snr)
+        if air_snr > 0 and random.random() < 0.03:  # The body sensor has come off.
+            take.voice[:, 0], take.noisy[:, 0] = 0, disturbances.hiss(random, len(take.voice))
+        return _channels(take)
+
+    def _on_another_sensor(self, take: Take) -> Take:
+        """A real sensor may hear little but the pitch, unevenly, over a loud floor of its own."""
+        random, (body, air) = self.random, unit(take.voice).T
+        length = len(body)
+        air = shapes.filtered(air, shapes.ripple(random, 3) * _tilt(random, -0.4, 0.6))
+        if random.random() < 0.6:
+            body = shapes.filtered(body, shapes.ripple(random, 5) * _tilt(random, -1.2, 0.3))
+        if random.random() < 0.5:
+            body = body * shapes.swells(random, length, (2, 10), (0, 4))
+        take = Take.of(stereo([body, air])).drifting(int(random.integers(-30, 10)))
+        if random.random() < 0.45:
+            take = take.plus(disturbances.hiss(random, length), random.uniform(2, 30))
+        if random.random() < 0.3:
+            jaw = disturbances.rumble(random, length) * (_envelope(body) + random.random() / 3)
+            take = take.plus(jaw, random.uniform(-2, 20))
+        return take.clipped(0, log_uniform(random, 1, 4)) if random.random() < 0.12 else take
+
+    @cached_property
+    def _aloud(self) -> list[int]:
+        return self._those(_is_aloud)
+
+    def _those(self, holds: Callable[[Take], bool]) -> list[int]:
+        return [number for number in range(len(self.takes)) if holds(self._take(number))]
+
+    def _one_of(self, numbers: list[int]) -> Take:
+        return self._take(numbers[self.random.integers(len(numbers))])
 
     def draw(self) -> Floats:
         """(4, samples), as the takes are."""
@@ -77,22 +117,41 @@ class Remixer:
         return take.drifting(int(random.integers(-400, 400) * random.random()))
 
     def _any(self) -> Take:
-        channels = np.array(self.takes[self.random.integers(len(self.takes))])
+        return self._take(int(self.random.integers(len(self.takes))))
+
+    def _take(self, number: int) -> Take:
+        channels = np.array(self.takes[number])
         return Take(channels[:2].T, channels[2:].T)
 
 
 def _channels(take: Take) -> Floats:
-    return np.concatenate([take.noisy.T, take.voice.T], dtype=np.float32)
+    noisy = take.noisy.T - take.noisy.T.mean(axis=1, keepdims=True)
+    scale = np.tile(noisy.std(axis=1), 2)[:, None] + 1e-20
+    return (np.concatenate([noisy, take.voice.T]) / scale).astype(np.float32)
+
+
+def _tilt(random: Generator, least: float, most: float) -> Floats:
+    """A gain that goes as a power of the frequency, from 150 Hz to 1.5 kHz."""
+    return np.asarray(shapes.HERTZ.clip(150, 1500) ** random.uniform(least, most))
+
+
+def _is_aloud(take: Take) -> bool:
+    """Whether it has a voice with a pitch, which the air microphone hears throughout."""
+    body, air = take.voice.T
+    return bool(body.any() and np.mean(air == 0) < 0.02 and _has_pitch(body))
 
 
 def _is_murmur(take: Take) -> bool:
     """Whether it has a voice with no pitch, which is far fainter in the air than the noise is."""
     body, air = take.voice.T
-    if body.var() < 0.01 or not 0 < air.var() < 0.1 * take.noisy[:, 1].var():
-        return False
+    faint = body.var() > 0.01 and 0 < air.var() < 0.1 * take.noisy[:, 1].var()
+    return bool(faint) and not _has_pitch(body)
+
+
+def _has_pitch(body: Floats) -> bool:
     changes = np.diff(body, prepend=0)[: len(body) // 640 * 640].reshape(-1, 640)
     lags = np.fft.irfft(np.abs(np.fft.rfft(changes, 1024)) ** 2)
-    return bool(lags[:, 40:260].max(axis=1).sum() < 0.4 * lags[:, 0].sum())
+    return bool(lags[:, 40:260].max(axis=1).sum() > 0.4 * lags[:, 0].sum())
 
 
 def _noise_is_overheard(take: Take) -> bool:
