@@ -66,12 +66,17 @@ def fidelity(output: Output) -> Tensor:
 
 
 def cautious(output: Output) -> Tensor:
-    """`fidelity`, losing little more of the voice than one Wiener gain for the whole take would."""
-    kept, voice, noise = ((x @ WIDTHS).mean(0) for x in (output.kept(), output.voice, output.noise))
+    return fidelity(output) + lost_voice(output)
+
+
+def lost_voice(output: Output, frames: slice = slice(None)) -> Tensor:
+    """How much more of the voice is lost than one Wiener gain for all the frames would lose."""
+    parts = output.kept(), output.voice, output.noise
+    kept, voice, noise = ((x[frames] @ WIDTHS).mean(0) for x in parts)
     floor = 1e-2 * (voice + noise) + 1e-12
     lost = 2 * _decibels((voice + floor) / (kept.clamp(min=0) + floor))
     allowed = 0.3 + _decibels(1 + noise / (voice + floor))
-    return fidelity(output) + HARM * softplus(lost - allowed, beta=8).mean()
+    return HARM * softplus(lost - allowed, beta=8).mean()
 
 
 def natural(output: Output) -> Tensor:

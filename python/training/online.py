@@ -1,14 +1,8 @@
 """Finishes the network for the stream, on what the stream itself shows it."""
 
-from collections.abc import Callable
-from itertools import cycle
-
 import numpy as np
-import torch
 from numpy.random import Generator
 from torch import Tensor
-from torch.nn.functional import softplus
-from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from sottovoce._native import native
 from sottovoce.checks import Floats
@@ -23,59 +17,28 @@ from training.network import Network
 from training.remixing import Remixer
 
 FIRST_WORD = 50  #: frames
-LOST_VOICE = 3
-PRESET_SHARES = 0.76, 0.08, 0.16
+PRESET_SHARES = 0.74, 0.1, 0.16
+#: Takes, steps and learning rate. Each round meets the canceller that the last one's network steers.
+ROUNDS = (1000, 500, 6e-3), (3200, 2800, 6e-3), (3200, 2800, 4.5e-3), (3200, 2800, 3e-3)
 
 
 def train(network: Network, takes: Floats, random: Generator) -> None:
-    """Each round is steered by the network of the last, on harder takes."""
+    remixer = Remixer(takes, random)
 
-    def learn(shown: Tensor, quality: Callable[..., Tensor], steps: int, rate: float) -> None:
-        lesson = Lesson(shown, BRISK_HOP / RATE, quality=quality)
-        fitting.fit(network, [lesson.causal(network, random)], steps, rate)
+    def teach(weights: Floats, count: int, steps: int, rate: float) -> None:
+        shown = examples.drawn(
+            lambda: example(weights, remixer.for_stream(), random), fitting.scaled(count)
+        )
+        lesson = Lesson(shown, BRISK_HOP / RATE, quality=_cautious_from_the_start)
+        fitting.fit(network, [lesson.causal(network, random) for _ in range(2)], steps, rate)
 
-    order, remixer = cycle(random.permutation(len(takes))), Remixer(takes, random)
-    learn(gather(network, lambda: np.array(takes[next(order)]), 5000, random), cautious, 3500, 4e-3)
-    first = parameters_to_vector(network.parameters()).detach()
-    remixed = gather(network, remixer.draw, 3000, random)
-    learn(remixed, cautious, 3000, 3e-3)
-    rubbed = gather(network, remixer.draw_rubbed, 400, random)
-    learn(torch.cat([remixed[:1200], rubbed]), cautious_from_the_start, 380, 1e-3)
-    # Part of the way back, the network still knows what the first round taught it.
-    last = parameters_to_vector(network.parameters()).detach()
-    vector_to_parameters(last.lerp(first, 0.25), network.parameters())
+    for plan in ROUNDS:
+        teach(network.weights(), *plan)
 
 
-def cautious(output: losses.Output) -> Tensor:
-    """A stream must answer before it has heard much, so a wrong guess is made dearer."""
-    return losses.fidelity(output) + _lost_voice(output, slice(None))
-
-
-def cautious_from_the_start(output: losses.Output) -> Tensor:
-    """The first word of a recording must be kept too."""
-    return cautious(output) + _lost_voice(output, slice(FIRST_WORD))
-
-
-def _lost_voice(output: losses.Output, frames: slice) -> Tensor:
-    """The loss beyond what one Wiener gain for all the frames would cause."""
-    kept, voice, noise = (
-        (x[frames] @ losses.WIDTHS).mean(0) for x in (output.kept(), output.voice, output.noise)
-    )
-    floor = 1e-2 * (voice + noise) + 1e-12
-    lost = 20 * ((voice + floor) / (kept.clamp(min=0) + floor)).log10()
-    allowed = 0.3 + 10 * (1 + noise / (voice + floor)).log10()
-    return LOST_VOICE * softplus(lost - allowed, beta=8).mean()
-
-
-def gather(network: Network, draw: Callable[[], Floats], count: int, random: Generator) -> Tensor:
-    """Examples from a stream that ``network`` steers."""
-    weights = network.weights()
-    made = (torch.from_numpy(example(weights, draw(), random)).bfloat16() for _ in range(count))
-    first = next(made)
-    gathered = first.repeat(count, 1, 1, 1)
-    for row, values in zip(gathered[1:], made, strict=True):
-        row[:] = values
-    return gathered
+def _cautious_from_the_start(output: losses.Output) -> Tensor:
+    """A stream must answer before it has heard much, and the first word must be kept too."""
+    return losses.cautious(output) + losses.lost_voice(output, slice(FIRST_WORD)) / 2
 
 
 def example(weights: Floats, take: Floats, random: Generator) -> Floats:

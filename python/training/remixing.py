@@ -7,9 +7,10 @@ import numpy as np
 from numpy.random import Generator
 
 from sottovoce.checks import Floats
-from sottovoce.simulation import disturbances, shapes
+from sottovoce.simulation import disturbances, shapes, surroundings
 from sottovoce.simulation.shapes import RATE, log_uniform, stereo, unit
 from sottovoce.simulation.take import Take
+from training.scenes import LENGTH
 
 _FRAME = 160
 
@@ -30,6 +31,64 @@ class Remixer:
         if air_snr > 0 and random.random() < 0.03:  # The body sensor has come off.
             take.voice[:, 0], take.noisy[:, 0] = 0, disturbances.hiss(random, len(take.voice))
         return _channels(take)
+
+    def for_stream(self) -> Floats:
+        """A stream decides at each sound's start, so it meets the voices most like noise."""
+        random, choice = self.random, self.random.random()
+        if choice < 0.24:
+            return _channels(self._any())
+        if choice < 0.56:
+            return _channels(self._with_air_faults(self._murmur()))
+        take = self._one_of(self._aloud)
+        if random.random() < 0.2:
+            take = self._occluded(take)
+        elif random.random() < 0.7:  # Removing a sensor's own sounds would put the voice at risk.
+            take = Take.of(self._on_another_sensor(take).noisy)
+        take = Take.of(take.voice)
+        if choice < 0.82:
+            snr = random.uniform(0, 22)
+            lead = random.uniform(5, 22) if random.random() < 0.7 else random.uniform(-2, 5)
+            return _channels(self._with_air_faults(take.plus(self._room(), snr, snr - lead)))
+        take = take.plus(self._room(), *random.uniform([25, 15], 60))
+        if choice < 0.94:  # It is easily taken for a murmur beside a talker.
+            name = random.choice(["rub", "rub", "rumble", "hum", "steps", "chewing"])
+            take = take.plus(disturbances.IN_BODY[name](random, LENGTH), random.uniform(-2, 12))
+        return _channels(take)
+
+    def _room(self) -> Floats:
+        """Noise that both microphones hear. Its path, its source or its level may change."""
+        random = self.random
+
+        def noise() -> Floats:
+            take = self._one_of(self._overheard)
+            return unit(take.noisy - take.voice)
+
+        def by_one_path(source: Floats) -> Floats:
+            return surroundings.overheard(stereo([source, source]), random)
+
+        first, choice = noise(), random.random()
+        if random.random() < 0.2:
+            first = by_one_path(
+                first[:, 1] if random.random() < 0.7 else disturbances.hiss(random, LENGTH)
+            )
+        if choice < 0.7:
+            return first
+        if choice < 0.88:
+            second = by_one_path(first[:, 1]) * [log_uniform(random, 0.4, 3), 1]
+        else:
+            second = noise() * log_uniform(random, 1, 200)
+        late = np.arange(LENGTH) > random.uniform(1.5, 4.5) * RATE
+        return np.where(late[:, None], second, first)
+
+    def _with_air_faults(self, take: Take) -> Take:
+        random, air = self.random, take.noisy[:, 1]
+        if random.random() < 0.06:  # Its gain is knocked, and it overloads.
+            start = int(random.uniform(0.5, 3.5) * RATE)
+            part, limit = air[start : start + int(random.uniform(0.1, 1.2) * RATE)], 8 * air.std()
+            part[:] = np.clip(part * log_uniform(random, 0.02, 50), -limit, limit)
+        elif random.random() < 0.03:  # It hears another room.
+            air[:] = self._room()[:, 1] * air.std() + take.voice[:, 1]
+        return take.drifting(int(random.integers(-80, 90))) if random.random() < 0.2 else take
 
     def _on_another_sensor(self, take: Take) -> Take:
         """A real sensor may hear little but the pitch, unevenly, over a loud floor of its own."""
@@ -52,38 +111,24 @@ class Remixer:
     def _aloud(self) -> list[int]:
         return self._those(_is_aloud)
 
+    @cached_property
+    def _murmurs(self) -> list[int]:
+        return self._those(_is_murmur)
+
+    @cached_property
+    def _overheard(self) -> list[int]:
+        return self._those(_noise_is_overheard)
+
     def _those(self, holds: Callable[[Take], bool]) -> list[int]:
         return [number for number in range(len(self.takes)) if holds(self._take(number))]
 
     def _one_of(self, numbers: list[int]) -> Take:
         return self._take(numbers[self.random.integers(len(numbers))])
 
-    def draw(self) -> Floats:
-        """(4, samples), as the takes are."""
-        choice, take = self.random.random(), self._any()
-        if choice < 0.36 or (_is_murmur(take) and not _noise_is_overheard(take)):
-            take = self._murmur()
-        elif choice < 0.48 and take.voice.any() and not _is_murmur(take):
-            take = self._occluded(take)
-        return _channels(take)
-
-    def draw_rubbed(self) -> Floats:
-        """A voice in a quiet room, under the body's noise. It is like a murmur beside a talker."""
-        random, take = self.random, self._any()
-        while take.voice[:, 1].var() < 0.3 * take.noisy[:, 1].var() or _is_murmur(take):
-            take = self._any()
-        quiet = Take.of(take.voice).plus(take.noisy - take.voice, *random.uniform([25, 15], 45))
-        made = disturbances.rub if random.random() < 0.7 else disturbances.rumble
-        return _channels(quiet.plus(made(random, len(take.voice)), random.uniform(-2, 10)))
-
     def _murmur(self) -> Take:
         """Breath that seldom stops, and the tongue's clicks, which may be far louder."""
         random = self.random
-        voice, room = self._any(), self._any()
-        while not _is_murmur(voice):
-            voice = self._any()
-        while not _noise_is_overheard(room):
-            room = self._any()
+        voice = self._one_of(self._murmurs)
         length = len(voice.voice)
         breath = voice.voice + random.random() * np.roll(voice.voice, random.integers(length), 0)
         breath *= (_envelope(breath[:, 0]) + 0.05)[:, None] ** -random.uniform(0, 0.8)
@@ -95,9 +140,9 @@ class Remixer:
         clicks = shapes.filtered(clicks * random.standard_normal(length), tone)
         breath = unit(breath)
         breath[:, 0] += random.uniform(0, 1.1) * unit(clicks)
-        snr = random.uniform(-11, 14)
+        snr = random.uniform(-11, 14 if random.random() < 0.85 else 35)
         air_snr = snr - random.uniform(14, 42)
-        take = Take.of(breath).plus(room.noisy - room.voice, snr, air_snr)
+        take = Take.of(breath).plus(self._room(), snr, air_snr)
         if random.random() < 0.15:
             wind = disturbances.IN_AIR["wind"](random, length)
             take = take.plus(wind, air_snr=air_snr + random.uniform(-12, 5))
@@ -112,8 +157,7 @@ class Remixer:
         band = shapes.band_pass(log_uniform(random, 15, 60), log_uniform(random, 70, 200), 3)
         jaw = unit(moving * shapes.coloured_noise(random, len(body), band))
         voice = stereo([body.std() * unit(boom + random.random() * jaw), air])
-        noise = (take.noisy - take.voice) * log_uniform(random, 0.02, 0.5)
-        take = Take(voice + noise, voice).clipped(0, body.std() * log_uniform(random, 0.8, 4))
+        take = Take.of(voice).clipped(0, log_uniform(random, 0.8, 4))
         return take.drifting(int(random.integers(-400, 400) * random.random()))
 
     def _any(self) -> Take:
