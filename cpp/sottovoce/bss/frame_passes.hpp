@@ -7,13 +7,6 @@
 
 namespace sottovoce::bss {
 
-/// Into the second-level cache, so as not to push out the bin in hand.
-EIGEN_ALWAYS_INLINE void fetch_for_later([[maybe_unused]] const void* address) {
-#ifdef __GNUC__
-  __builtin_prefetch(address, 0, 2);
-#endif
-}
-
 /// Where the powers of the first few outputs go. By default, nowhere.
 template <class Real>
 struct PowerSink {

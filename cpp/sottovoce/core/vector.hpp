@@ -41,6 +41,13 @@ EIGEN_ALWAYS_INLINE void store(Real* to, const Expression& value) {
   Eigen::Map<Vector<Real>>{to} = value;
 }
 
+/// Asks for a cache line. GCC deletes calls of Eigen's `prefetch`, as having no effect.
+EIGEN_ALWAYS_INLINE void fetch_for_later([[maybe_unused]] const void* address) {
+#ifdef __GNUC__
+  __builtin_prefetch(address, 0, 2);
+#endif
+}
+
 constexpr Index divide_up(Index count, Index by) { return (count + by - 1) / by; }
 
 /// `count` rounded up to whole vectors.

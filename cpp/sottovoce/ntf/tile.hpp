@@ -26,7 +26,7 @@ struct Tile {
 /// The processor cannot foresee that the next block of registers lies to the right of this one.
 template <class Real>
 EIGEN_ALWAYS_INLINE void prefetch(MatrixView<const Real> power, Index frame, Index bin) {
-  Eigen::internal::prefetch(&power(frame, bin) + kBlockVectors * kLanes<Real>);
+  fetch_for_later(&power(frame, bin) + kBlockVectors * kLanes<Real>);
 }
 
 /// Σ V/X - log(V/X) - 1, or no work at all if it is not `Wanted`.
