@@ -21,9 +21,10 @@ def picking():
         trials = [trial for _, trial in faces.picking_trials(100, seconds * RATE)]
         present = Counter(verdict(trial, trial.lips) for trial in trials)
         absent = Counter(verdict(trial, trial.absent_lips) for trial in trials)
-        counts = (present[key] for key in ("right", "weak", "weak and wrong", "wrong", "refused"))
+        wrong = present["wrong"] + present["weak and wrong"]
+        counts = present["right"], present["weak"], wrong, present["refused"]
         rows.append([name, *counts, absent["right"] + absent["wrong"]])
-    header = ["Of 100", "Right", "Right, warned", "Wrong, warned", "Wrong", "Refused"]
+    header = ["Of 100 mixtures", "Right", "Right, warned", "Wrong", "Refused"]
     return pages.table([*header, "Absent face taken unwarned"], rows)
 
 
@@ -50,7 +51,8 @@ def mending():
         change = np.diff(pairs)
         extremes = f"{change.min():+.1f} to {change.max():+.1f}"
         rows.append([name, len(pairs), *np.mean(pairs, axis=0), extremes])
-    return pages.table(["SI-SDR (dB)", "Not refused", "Unmended", "Mended", "Changes"], rows)
+    header = ["SI-SDR (dB)", "Not refused", "Unmended", "Mended", "Range of changes"]
+    return pages.table(header, rows)
 
 
 def run():

@@ -40,7 +40,7 @@ def first_experiment():
     for (row, talker), number in product(enumerate(TALKERS), range(TRIALS)):
         [(dry, lips)] = faces.unseen(talker, np.random.default_rng(number))
         heard = faces.distorted(dry)
-        for name, output in ({"Distorted": heard} | rescaled(heard, lips, talker)).items():
+        for name, output in ({"No scaling": heard} | rescaled(heard, lips, talker)).items():
             scores[name][row, number] = spectral_match(dry, output, RATE)
     return scores
 
@@ -149,8 +149,10 @@ def verdicts(gains, scores):
         (
             "That gain is smoother than without selection",
             all(with_it < without for with_it, without in roughness.values()),
-            "Total rise and fall, with and without. "
-            + for_each(lambda t: "{:.0f} and {:.0f} dB".format(*roughness[t])),
+            "Total rise and fall for "
+            + for_each(
+                lambda t: "{:.0f} dB with selection and {:.0f} dB without".format(*roughness[t])
+            ),
         ),
         ("Scaling from the lips beats no scaling", unscaled > 0, f"{unscaled:+.2f} dB"),
         ("Frame selection gains 0.75 dB", selection > 0.75 / 2, f"{selection:+.2f} dB"),
@@ -163,24 +165,22 @@ def verdicts(gains, scores):
     ]
 
 
-def table(scores, columns, axis):
-    best = max(scores[name].mean() for name in PAPER)
+def table(first, second):
     rows = [
-        [name, *values.mean(axis=axis), values.mean(), f"{values.mean() - best:+.1f}"]
-        for name, values in scores.items()
+        [name, first[name].mean() if name in first else "", values.mean()]
+        for name, values in second.items()
     ]
-    return pages.table(["P (dB)", *columns, "Mean", "Over the paper's best"], rows)
+    return pages.table(["Mean P (dB)", "Known filter", "After separation"], rows)
 
 
 def run():
     first, second = first_experiment(), second_experiment()
     gains = {talker: overall_gains(talker) for talker in TALKERS}
     return {
-        "lips-experiment-1": table(first, TALKERS, 1),
+        "lips-scaling": table(first, second),
         "lips-gains": pages.figure(
             "lips-gains", first_plot(gains), "Overall gains, and selected frames"
         ),
-        "lips-experiment-2": table(second, [f"SNR {snr}" for snr in SNRS], (0, 2)),
         "lips-snr": pages.figure("lips-snr", second_plot(second), "P against SNR for each system"),
         "lips-claims": pages.claims(verdicts(gains, second)),
     }
