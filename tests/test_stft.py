@@ -32,6 +32,17 @@ def test_it_agrees_with_scipy(rng):
     np.testing.assert_allclose(sv.stft(signal, 16000), expected, atol=1e-11)
 
 
+@pytest.mark.parametrize(("window", "hop"), [(64, 7), (320, 160), (768, 192), (32768, 8192)])
+@pytest.mark.parametrize("shape", [(70_001,), (70_001, 3)])
+def test_the_compiled_transform_agrees_with_numpys(rng, window, hop, shape):
+    options, signal = {"window": window, "hop": hop}, rng.standard_normal(shape)
+    exact, spectra = (sv.stft(signal.astype(kind), 16000, **options) for kind in "df")
+    np.testing.assert_allclose(spectra, exact, atol=2e-6 * abs(exact).max())
+    changed = np.asfortranarray(exact * np.exp(1j * rng.random(exact.shape)))
+    exact, restored = (sv.istft(changed.astype(kind), 16000, **options) for kind in "DF")
+    np.testing.assert_allclose(restored, exact, atol=1e-5)
+
+
 def test_bad_input_is_named():
     with pytest.raises(ValueError, match="pass its transpose"):
         sv.stft(np.zeros((2, 16000)), 16000)

@@ -87,7 +87,8 @@ static const LADSPA_PortRangeHint hints[PORTS] = {
 /* The numbers are not registered: they are from the range that LADSPA leaves free. */
 static const LADSPA_Descriptor plugins[] = {
     PLUGIN(861, "denoise", "Body microphone denoiser", sottovoce_size_for, sottovoce_init_for),
-    PLUGIN(862, "enhance", "Natural voice from body and air microphones", sottovoce_enhancer_size, sottovoce_enhancer_init),
+    PLUGIN(862, "enhance", "Natural voice from body and air microphones", sottovoce_enhancer_size,
+           sottovoce_enhancer_init),
 };
 
 const LADSPA_Descriptor* ladspa_descriptor(unsigned long index) {

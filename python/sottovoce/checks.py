@@ -53,9 +53,10 @@ def threads(value: object) -> int:
 
 def finite(array: NDArray[Any], name: str, start: int = 0) -> None:
     """Names the first NaN or infinity. ``start`` is the position of the array's first row."""
-    good = np.isfinite(array)
-    if not good.all():
-        index = np.unravel_index(good.argmin(), array.shape)
+    # NumPy tests real numbers four times as fast as complex ones.
+    parts = array.ravel("K").view(array.real.dtype) if array.dtype.kind == "c" else array
+    if not np.isfinite(parts).all():
+        index = np.unravel_index(np.isfinite(array).argmin(), array.shape)
         position = ", ".join(str(i + start * (axis == 0)) for axis, i in enumerate(index))
         raise ValueError(f"{name} holds {array[index]} at index {position}. It must be finite.")
 

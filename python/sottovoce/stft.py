@@ -4,24 +4,23 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from sottovoce import checks
+from sottovoce._native import native
 from sottovoce.checks import Complexes, Floats
 
 MAX_WINDOW = 1 << 20
 TAPERS = ("sqrt-hann", "hann", "hamming")
+_COMPILED_SIZES = {odd << shift for odd in (1, 3, 5) for shift in range(6, 16)}
 _BLOCK = 1 << 16  # Samples transformed at once: few enough to stay in cache.
 
 
 def frame_sizes(rate: int, window: int | None = None, hop: int | None = None) -> tuple[int, int]:
     """The window and hop in samples: by default about 64 ms, and half of the window."""
     if window is None:
-        # The nearest size whose FFT is quick; exactly 64 ms at multiples of 8 kHz.
-        sizes = [odd << shift for odd in (1, 3, 5, 9, 15, 45) for shift in range(2, 16)]
-        target = 0.064 * checks.rate(rate)
-        window = min(sizes, key=lambda size: abs(size - target))
+        window = _usual_window(checks.rate(rate))
     window = checks.whole(window, "window", 2, MAX_WINDOW)
     return window, checks.whole(window // 2 if hop is None else hop, "hop", 1, window // 2)
 
@@ -41,19 +40,22 @@ def stft(
     """
     samples = checks.audio(signal, "signal").T
     window, hop = frame_sizes(rate, window, hop)
-    # NumPy stays in single precision only when it is asked to normalise, so undo that here.
-    analysis = _tapers(taper, window, hop, samples.dtype)[0] * window
+    analysis = _tapers(taper, window, hop, samples.dtype)[0]
     *channels, length = samples.shape
     count = -(-length // hop) + 1
 
     padded = np.zeros((*channels, (count - 1) * hop + window), samples.dtype)
     padded[..., window // 2 : window // 2 + length] = samples
-    *outer, step = padded.strides
-    frames = as_strided(padded, (*channels, count, window), (*outer, hop * step, step))
     spectra = np.empty((*channels, count, window // 2 + 1), np.result_type(samples, np.complex64))
+    if _is_compiled(analysis):
+        native.stft(np.atleast_2d(padded), analysis, hop, spectra.reshape(-1, *spectra.shape[-2:]))
+        return spectra.mT
+    frames = sliding_window_view(padded, window, axis=-1)[..., ::hop, :]
+    # NumPy stays in single precision only when it is asked to normalise, so undo that here.
+    analysis = analysis * window
     for block in _blocks(count, window):
         np.fft.rfft(frames[..., block, :] * analysis, norm="forward", out=spectra[..., block, :])
-    return spectra.swapaxes(-1, -2)
+    return spectra.mT
 
 
 def istft(
@@ -80,15 +82,30 @@ def istft(
 
     overlap = -(-window // hop)
     hops = np.zeros((*channels, count + overlap - 1, hop), analysis.dtype)
-    for block in _blocks(count, window):
-        frames = np.fft.irfft(values[..., block].swapaxes(-1, -2), window)
-        frames *= synthesis
-        _overlap_add(frames, hops[..., block.start :, :])
+    if _is_compiled(synthesis):
+        frames = np.ascontiguousarray(values.mT).reshape(-1, count, window // 2 + 1)
+        native.istft(frames, synthesis, hop, hops.reshape(len(frames), -1))
+    else:
+        for block in _blocks(count, window):
+            frames = np.fft.irfft(values[..., block].mT, window)
+            _overlap_add(frames * synthesis, hops[..., block.start :, :])
     if window != 2 * hop:
         # The frames that would lie beyond each end are missing from the sum there.
         for edge, coverage in _edge_coverage(analysis * synthesis, hop, count):
             hops[..., edge, :] /= coverage
     return hops.reshape(*channels, -1)[..., window // 2 : window // 2 + length].T
+
+
+@lru_cache(maxsize=32)
+def _usual_window(rate: int) -> int:
+    """The size nearest 64 ms whose FFT is quick, which is exact at multiples of 8 kHz."""
+    sizes = [odd << shift for odd in (1, 3, 5, 9, 15, 45) for shift in range(2, 16)]
+    return min(sizes, key=lambda size: abs(size - 0.064 * rate))
+
+
+def _is_compiled(taper: Floats) -> bool:
+    """Whether the library's own FFT, which is quicker than NumPy's, has this size and precision."""
+    return taper.dtype == np.float32 and len(taper) in _COMPILED_SIZES
 
 
 def _blocks(count: int, window: int) -> list[slice]:

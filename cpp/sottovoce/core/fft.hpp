@@ -47,8 +47,8 @@ class Fft {
   /// Where `forward` reads its signal and `inverse` leaves it. Either overwrites it.
   Array signal() const { return {work_, 2 * half_}; }
 
-  /// The first bins of the transform of `signal()`. The one at half the rate is never given.
-  void forward(Spectrum out) const {
+  /// The first bins of the transform of `signal()`. Returns the one at half the rate.
+  float forward(Spectrum out) const {
     const Split packed = buffer(1);
     SOTTOVOCE_INDEPENDENT
     for (Index k = 0; k < half_; ++k) packed.set(k, {work_[2 * k], work_[2 * k + 1]});
@@ -62,17 +62,18 @@ class Fft {
       const Complex mirrored = z[half_ - k].conj();
       x.set(k, (z[k] + mirrored + (z[k] - mirrored).over_i() * turns[k]) * 0.5F);
     }
+    return z.re[0] - z.im[0];
   }
 
-  /// Sets `signal()` from its first bins. The others are zero.
-  void inverse(const Spectrum& in) const {
+  /// Sets `signal()` from its first bins and the one at half the rate. The others are zero.
+  void inverse(const Spectrum& in, float highest = 0) const {
     const Split x = buffer(0);
     const Split z = buffer(1);
     const Split turns{turns_, turns_ + half_};
     std::fill(std::copy_n(in.re.data(), in.re.size(), x.re), x.re + half_, 0.0F);
     std::fill(std::copy_n(in.im.data(), in.im.size(), x.im), x.im + half_, 0.0F);
     // The inverse is the conjugate of the conjugate's transform.
-    z.set(0, {x.re[0], -x.re[0]});
+    z.set(0, {x.re[0] + highest, highest - x.re[0]});
     SOTTOVOCE_INDEPENDENT
     for (Index k = 1; k < half_; ++k) {
       const Complex mirrored = x[half_ - k];

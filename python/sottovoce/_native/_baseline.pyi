@@ -22,6 +22,7 @@ __all__: list[str] = [
     "is_copy",
     "is_nmf",
     "is_ntf",
+    "istft",
     "offline_weights",
     "online_weights",
     "order_bins",
@@ -30,6 +31,7 @@ __all__: list[str] = [
     "project_back",
     "score_gmm",
     "semi_bss",
+    "stft",
     "trace_enhancer",
     "track_leaks",
     "wpe",
@@ -289,6 +291,12 @@ def is_ntf(
     fast: bool,
     progress: typing.Any,
 ) -> numpy.typing.NDArray[numpy.float64]: ...
+def istft(
+    spectra: numpy.typing.NDArray[numpy.complex64],
+    taper: numpy.typing.NDArray[numpy.float32],
+    hop: int,
+    signals: numpy.typing.NDArray[numpy.float32],
+) -> None: ...
 def offline_weights() -> numpy.typing.NDArray[numpy.float32]: ...
 def online_weights() -> numpy.typing.NDArray[numpy.float32]: ...
 @typing.overload
@@ -388,6 +396,12 @@ def semi_bss(
     iterations: int,
     step: float,
     threads: int,
+) -> None: ...
+def stft(
+    signals: numpy.typing.NDArray[numpy.float32],
+    taper: numpy.typing.NDArray[numpy.float32],
+    hop: int,
+    spectra: numpy.typing.NDArray[numpy.complex64],
 ) -> None: ...
 def trace_enhancer(
     arg0: typing.Annotated[numpy.typing.ArrayLike, numpy.float32],
