@@ -38,7 +38,7 @@ def fit(network: Network, lessons: Sequence[Iterator[Tensor]], steps: int, rate:
         for lesson in lessons:
             loss = next(lesson)
             torch.autograd.backward(loss)
-            mean += (loss.item() - mean) / len(lessons) / min(step + 1, 150)
+            mean += (loss.nan_to_num(mean).item() - mean) / len(lessons) / min(step + 1, 150)
         if not torch.nn.utils.clip_grad_norm_(network.parameters(), 5).isfinite():
             bar.write(f"Step {step} overflowed, and is left out.")
             continue

@@ -18,7 +18,7 @@ from training.remixing import Remixer
 
 FIRST_WORD = 50  #: frames
 PRESET_SHARES = 0.74, 0.1, 0.16
-#: Takes, steps and learning rate. Each round meets the canceller that the last one's network steers.
+#: Takes, steps and learning rate. Each round meets a canceller that the last one steers.
 ROUNDS = (1000, 500, 6e-3), (3200, 2800, 6e-3), (3200, 2800, 4.5e-3), (3200, 2800, 3e-3)
 
 

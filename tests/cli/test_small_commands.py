@@ -30,6 +30,7 @@ def test_the_demo_prints_what_its_files_measure(cli):
         for name in ("noisy", "enhanced", "original")
     )
     assert aloud == pytest.approx([snr(original, noisy[:, 1]), snr(original, enhanced)], abs=0.1)
+    assert aloud[1] > aloud[0] + 5
     assert snr(sv.enhance(*noisy.T, 16000), enhanced) > 25
     assert Path("sottovoce-demo/aloud-spectrograms.png").exists()
     assert "sottovoce-demo-2" in cli("demo").stdout

@@ -7,8 +7,10 @@ import pytest
 import soundfile
 
 import sottovoce as sv
+from sottovoce._native import native
 from sottovoce.evaluation import si_sdr, snr
 from sottovoce.io import audio
+from sottovoce.reference import enhancer as reference
 from sottovoce.simulation.shapes import stereo
 from sottovoce.simulation.take import Take
 from tests.worn import RATE, crowd, disturbance, gain, kept, wearer
@@ -181,6 +183,27 @@ def test_a_stream_gives_the_same_samples_in_any_blocks(take, rng, preset):
     assert stream.latency <= 0.02 * RATE
     assert snr(take.voice[: 30000 - stream.latency, 1], blocks[stream.latency :]) > 4
     assert 0 <= stream.voice <= 1
+
+
+def test_a_stream_takes_a_slow_body_sensor_and_a_known_delay(take):
+    body, air = take.drifting(800).noisy.T
+    output = streamed(audio.resample(body, RATE, 3200), air, RATE, body_rate=3200, air_delay=0.05)
+    assert gain(take.drifting(800), output, channel=1) > 4
+
+
+@pytest.mark.parametrize("options", [{"references": 2}, {"voice_in_air": False}])
+def test_a_stream_needs_one_air_microphone_that_hears_the_wearer(options):
+    with pytest.raises(ValueError, match="An enhancer takes one"):
+        sv.Enhancer(RATE, **options)
+
+
+def test_the_projection_matches_numpys(take):
+    spectra = sv.stft(take.noisy[: 2 * RATE], RATE, window=512).mT[..., :256] / 16
+    expected = reference.project(*spectra, native.enhancer_weights())
+    parts = np.stack([spectra.real, spectra.imag]).transpose(2, 1, 0, 3).astype("f4", order="C")
+    native.trace_enhancer(native.enhancer_weights(), parts, np.empty((len(parts), 8, 64), "f4"))
+    assert snr(expected.real.ravel(), parts[:, 0, 0].ravel()) > 60
+    assert snr(expected.imag.ravel(), parts[:, 0, 1].ravel()) > 60
 
 
 @pytest.mark.parametrize("method", ["auto", "stream"])

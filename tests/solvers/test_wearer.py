@@ -18,11 +18,12 @@ def seen():
     seen = reference.observe(body, air, 0.7 * body + 0.3 * voice, body)
     seen[:, 6:] = np.random.default_rng(0).random((len(seen), 2, 64))
     seen[..., 56:] = 0
+    seen[40:43, 4:6] = 0  # An estimate may be silent where its channel is not.
     return seen
 
 
 @pytest.mark.usefixtures("every_isa")
-@pytest.mark.parametrize("name", ["offline", "enhancer"])
+@pytest.mark.parametrize("name", ["offline", "online", "enhancer"])
 def test_it_matches_the_reference(seen, name):
     weights, seconds = getattr(native, f"{name}_weights")(), 0.032 if name == "offline" else 0.016
     model, expected = WearerModel(), reference.WearerModel(weights)
@@ -45,7 +46,7 @@ def test_no_feature_depends_on_a_gain(seen, body, air):
 
 
 def test_the_weights_are_small_and_whole():
-    sets = [native.offline_weights(), native.enhancer_weights()]
+    sets = [native.offline_weights(), native.online_weights(), native.enhancer_weights()]
     assert {len(weights) for weights in sets} == {sum(reference.SIZES)}
     assert sum(weights.nbytes for weights in sets) < 400_000
     assert np.isfinite(sets).all()

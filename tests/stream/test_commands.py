@@ -67,8 +67,9 @@ def live(tmp_path, scene):
     return start
 
 
-def test_live_plays_what_the_denoiser_gives_until_interrupted(live, scene, tmp_path):
-    options = f"-i microphones -o headphones --rate {RATE} --body-channel 1 --air-channel 0"
+@pytest.mark.parametrize(("kind", "flag"), [(sv.Denoiser, ""), (sv.Enhancer, "--enhance")])
+def test_live_plays_what_the_stream_gives_until_interrupted(live, scene, tmp_path, kind, flag):
+    options = f"-i microphones -o headphones --rate {RATE} --body-channel 1 --air-channel 0 {flag}"
     with live(options) as process:
         next(
             line for line in process.stdout if re.match(r"body \[.*air \[.*out \[.*dropouts", line)
@@ -80,7 +81,7 @@ def test_live_plays_what_the_denoiser_gives_until_interrupted(live, scene, tmp_p
     played = np.fromfile(tmp_path / "out.raw", np.float32).reshape(-1, 2)
     assert_array_equal(played[:, 0], played[:, 1])
     played = np.trim_zeros(played[:, 0], "f")[: 7 * RATE]
-    expected = np.trim_zeros(sv.Denoiser(RATE).process(*scene[:2]), "f")
+    expected = np.trim_zeros(kind(RATE).process(*scene[:2]), "f")
     assert len(played) > 1000
     assert_array_equal(played, expected[: len(played)])
 

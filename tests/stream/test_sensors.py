@@ -49,6 +49,12 @@ def test_the_users_word_removes_a_loudspeakers_voice_and_keeps_the_wearers(seed)
     assert gain(take, sv.Denoiser(RATE, voice_in_air=False).whole(take.noisy[:, 0], played)) > 6
 
 
+def test_a_real_loudspeakers_echo_goes_on_the_users_word(shared):
+    pair, rate = audio.read(shared / "data/sensors/echo/far-end.flac")
+    left = sv.Denoiser(rate, voice_in_air=False).whole(*pair.T)
+    assert 20 * np.log10(pair[3 * rate :, 0].std() / left[3 * rate :].std()) > 14
+
+
 @pytest.mark.parametrize("order", [[0, 1], [1, 0]])
 def test_earpiece_playback_goes_when_its_signal_is_a_reference(order):
     played = talker.speech(worn.random(0, 5), 6 * RATE) * (np.arange(6 * RATE) > RATE)

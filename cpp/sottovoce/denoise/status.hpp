@@ -35,7 +35,8 @@ constexpr const char* describe(sottovoce_status status) {
              "more.";
     case SOTTOVOCE_BAD_SENSORS:
       return "There may be up to 4 references and 3 axes, a body rate from 1000 Hz to the stream's "
-             "own, and a delay of up to a second. The frames must hold every channel.";
+             "own, and a delay of up to a second. The frames must hold every channel. "
+             "An enhancer takes one reference, which holds the voice.";
     case SOTTOVOCE_BAD_RATE:
       return "The sample rate must be from 4000 to 384000 Hz.";
     case SOTTOVOCE_TOO_SMALL:

@@ -19,7 +19,8 @@ class alignas(64) Features {
   /// Takes in a frame that comes `seconds` after the last.
   EIGEN_DONT_INLINE void step(const Observation& seen, Primary primary, float seconds,
                               Inputs& out) {
-    const Row body = floored(seen.body), air = floored(seen.air);
+    const float body_floor = floor_of(seen.body), air_floor = floor_of(seen.air);
+    const Row body = seen.body + body_floor, air = seen.air + air_floor;
     const float step = step_of(seconds, kUsualSeconds);
     filled_ += step * (1 - filled_);
     const float usual = step / filled_;  // A plain mean, until there is enough to forget.
@@ -58,7 +59,7 @@ class alignas(64) Features {
     out[16].setConstant(seconds / kBriskSeconds - 1);
 
     const Row& own = primary == Primary::kBody ? body : air;
-    const Row floor = own - (primary == Primary::kBody ? seen.body : seen.air);
+    const float floor = primary == Primary::kBody ? body_floor : air_floor;
     const Row estimate = seen.estimate + floor;
     out[17] = 2 * bounded((estimate / own).log());
     out[18] = (seen.overlap + floor) / (estimate.sqrt() * own.sqrt()) - 1;
@@ -77,7 +78,7 @@ class alignas(64) Features {
   static float step_of(float seconds, float span) { return seconds / (seconds + span); }
 
   /// An empty band looks the same whether it is absent, digitally silent or merely filtered away.
-  static Row floored(const Row& power) { return power + (1e-8F * power.mean() + 1e-20F); }
+  static float floor_of(const Row& power) { return 1e-8F * power.mean() + 1e-20F; }
 
   /// A difference of natural logarithms of power, brought near 1.
   template <class Levels>

@@ -12,7 +12,9 @@ static const struct Kind {
   sottovoce_status (*size)(const sottovoce_config*, const sottovoce_sensors*, size_t*);
   sottovoce_status (*init)(const sottovoce_config*, const sottovoce_sensors*, void*, size_t,
                            sottovoce_denoiser**);
-} kinds[] = {{sottovoce_size_for, sottovoce_init_for}}, *kind;
+} kinds[] = {{sottovoce_size_for, sottovoce_init_for},
+             {sottovoce_enhancer_size, sottovoce_enhancer_init}},
+  *kind;
 
 static int16_t body[MOST_SAMPLES], air[MOST_SAMPLES], out[MOST_SAMPLES];
 static unsigned char memory[MOST_BYTES], state[MOST_BYTES];

@@ -1,6 +1,7 @@
 """Installs the library for each processor, builds a separate project on it, and runs that."""
 
 import functools
+import itertools
 import json
 import os
 import subprocess
@@ -19,11 +20,14 @@ HERE = Path(__file__).parent
 CPP = HERE.parents[1]
 SCENE = CPP.parents[1] / "shared/scenes/fixed0-0/noisy.flac"
 RATE = 16_000
-STREAMS = [sv.Denoiser]  # in the order of scene.c and of the plug-in
+STREAMS = [sv.Denoiser, sv.Enhancer]  # in the order of scene.c and of the plug-in
 BOARDS = {"cortex-m7": "mps2-an500", "cortex-m4f": "mps2-an386", "cortex-m33": "mps2-an505"}
 AS_SUBDIRECTORY = "cortex-m4f", "cortex-m33"
-RUNS = [(target, preset) for target in ("host", "aarch64", "cortex-m7") for preset in PRESETS]
-RUNS += [(target, "small") for target in AS_SUBDIRECTORY]
+RUNS = [
+    *itertools.product(["host", "aarch64", "cortex-m7"], PRESETS, [sv.Denoiser]),
+    *itertools.product(AS_SUBDIRECTORY, ["small"], [sv.Denoiser]),
+    *itertools.product(["host", "aarch64", "cortex-m7"], ["default", "small"], [sv.Enhancer]),
+]
 QEMU = ["qemu-system-arm", "-nographic", "-nic", "none", "-icount", "shift=0", "-M"]
 
 
@@ -83,8 +87,7 @@ def run_scene(folder, target, kind, preset):
     return json.loads(run(*command, cwd=folder, stdin=subprocess.DEVNULL))
 
 
-@pytest.mark.parametrize("kind", STREAMS)
-@pytest.mark.parametrize(("target", "preset"), RUNS)
+@pytest.mark.parametrize(("target", "preset", "kind"), RUNS)
 def test_output_and_saved_state_match_pythons(built, pcm, target, preset, kind):
     folder = built(target)
     cost = run_scene(folder, target, kind, preset)

@@ -19,8 +19,8 @@ SPEAKING = 0.035
 class LipTrack:
     """Width and height of the inner lip contour, in any one unit, at `time` seconds of the sound.
 
-    Frames may come at any rate, even or not. A frame whose width or height is NaN is one in which
-    the face was not found, and is left out.
+    Frames may come at any rate from 4 a second, even or not. A frame whose width or height is NaN
+    is one in which the face was not found, and is left out.
     """
 
     time: NDArray[np.float64]
