@@ -19,7 +19,7 @@ from training.remixing import Remixer
 FIRST_WORD = 50  #: frames
 PRESET_SHARES = 0.74, 0.1, 0.16
 #: Takes, steps and learning rate. Each round meets a canceller that the last one steers.
-ROUNDS = (1000, 500, 6e-3), (3200, 2800, 6e-3), (3200, 2800, 4.5e-3), (3200, 2800, 3e-3)
+ROUNDS = (1000, 500, 6e-3), (3000, 2400, 6e-3), (4000, 4000, 5e-3), (4000, 3600, 3e-3)
 
 
 def train(network: Network, takes: Floats, random: Generator) -> None:
@@ -38,7 +38,7 @@ def train(network: Network, takes: Floats, random: Generator) -> None:
 
 def _cautious_from_the_start(output: losses.Output) -> Tensor:
     """A stream must answer before it has heard much, and the first word must be kept too."""
-    return losses.cautious(output) + losses.lost_voice(output, slice(FIRST_WORD)) / 2
+    return losses.cautious(output) + losses.lost_voice(output, slice(FIRST_WORD)) / 3
 
 
 def example(weights: Floats, take: Floats, random: Generator) -> Floats:

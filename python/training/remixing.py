@@ -35,25 +35,38 @@ class Remixer:
     def for_stream(self) -> Floats:
         """A stream decides at each sound's start, so it meets the voices most like noise."""
         random, choice = self.random, self.random.random()
-        if choice < 0.24:
+        if choice < 0.14:
             return _channels(self._any())
-        if choice < 0.56:
+        if choice < 0.5:
             return _channels(self._with_air_faults(self._murmur()))
         take = self._one_of(self._aloud)
         if random.random() < 0.2:
             take = self._occluded(take)
         elif random.random() < 0.7:  # Removing a sensor's own sounds would put the voice at risk.
             take = Take.of(self._on_another_sensor(take).noisy)
-        take = Take.of(take.voice)
-        if choice < 0.82:
+        take = self._with_own_sounds(Take.of(take.voice))
+        if choice < 0.75:
             snr = random.uniform(0, 22)
             lead = random.uniform(5, 22) if random.random() < 0.7 else random.uniform(-2, 5)
             return _channels(self._with_air_faults(take.plus(self._room(), snr, snr - lead)))
         take = take.plus(self._room(), *random.uniform([25, 15], 60))
-        if choice < 0.94:  # It is easily taken for a murmur beside a talker.
+        if choice < 0.9:  # It is easily taken for a murmur beside a talker.
             name = random.choice(["rub", "rub", "rumble", "hum", "steps", "chewing"])
-            take = take.plus(disturbances.IN_BODY[name](random, LENGTH), random.uniform(-2, 12))
+            take = take.plus(disturbances.IN_BODY[name](random, LENGTH), random.uniform(-2, 10))
         return _channels(take)
+
+    def _with_own_sounds(self, take: Take) -> Take:
+        """A throat rasps as it speaks, and a faint sound between words is not worth a risk."""
+        random = self.random
+        if random.random() < 0.35:
+            heard = _envelope(np.diff(take.voice[:, random.integers(2)], prepend=0))
+            made = disturbances.rub if random.random() < 0.4 else disturbances.hiss
+            rasp = made(random, LENGTH) * (heard + 0.01) ** random.uniform(0.3, 1)
+            take = take.plus(rasp, random.uniform(5, 22))
+        if random.random() < 0.35:
+            name = random.choice(["knocks", "knocks", "rub", "chewing", "rumble"])
+            take = take.plus(disturbances.IN_BODY[name](random, LENGTH), random.uniform(14, 30))
+        return Take.of(take.noisy)
 
     def _room(self) -> Floats:
         """Noise that both microphones hear. Its path, its source or its level may change."""
@@ -71,9 +84,15 @@ class Remixer:
             first = by_one_path(
                 first[:, 1] if random.random() < 0.7 else disturbances.hiss(random, LENGTH)
             )
-        if choice < 0.7:
+        if random.random() < 0.25:  # It clatters or surges, as a murmur's consonants do.
+            period, decay = log_uniform(random, 0.15, 1), log_uniform(random, 0.02, 0.15)
+            blows = log_uniform(random, 1, 6) * shapes.strikes(random, LENGTH, period, decay, 0.4)
+            first = unit(
+                first * ((1 + blows) * shapes.swells(random, LENGTH, (1, 6), (0, 4)))[:, None]
+            )
+        if choice < 0.78:
             return first
-        if choice < 0.88:
+        if choice < 0.92:
             second = by_one_path(first[:, 1]) * [log_uniform(random, 0.4, 3), 1]
         else:
             second = noise() * log_uniform(random, 1, 200)
@@ -131,7 +150,9 @@ class Remixer:
         voice = self._one_of(self._murmurs)
         length = len(voice.voice)
         breath = voice.voice + random.random() * np.roll(voice.voice, random.integers(length), 0)
-        breath *= (_envelope(breath[:, 0]) + 0.05)[:, None] ** -random.uniform(0, 0.8)
+        breath *= (_envelope(breath[:, 0]) + 0.05)[:, None] ** -random.uniform(0.1, 0.95)
+        tone = shapes.ripple(random, 3) * _tilt(random, -0.6, 0.6)
+        breath = stereo([shapes.filtered(channel, tone) for channel in breath.T])
         clicks = np.zeros(length)
         for start in random.integers(length - RATE // 10, size=random.integers(4, 40)):
             decay = np.exp(-np.arange(RATE // 10) / RATE / log_uniform(random, 0.001, 0.02))
@@ -141,7 +162,7 @@ class Remixer:
         breath = unit(breath)
         breath[:, 0] += random.uniform(0, 1.1) * unit(clicks)
         snr = random.uniform(-11, 14 if random.random() < 0.85 else 35)
-        air_snr = snr - random.uniform(14, 42)
+        air_snr = snr - random.uniform(10, 40)
         take = Take.of(breath).plus(self._room(), snr, air_snr)
         if random.random() < 0.15:
             wind = disturbances.IN_AIR["wind"](random, length)
