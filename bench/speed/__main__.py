@@ -57,11 +57,11 @@ def main(docs, keep, pytest_arguments):
         rows = map(json.loads, path.read_text().splitlines())
         latest = {(row["subject"], row["case"], row["threads"]): row for row in rows}
         results[isa] = peak_gflops(isa), list(latest.values())
+        click.echo(f"\n{isa}\n\n{report.every_row(*results[isa])}")
 
-    cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    for block, markdown in report.blocks(cpu[1] if cpu else "Unknown", results).items():
-        click.echo(f"\n{markdown}")
-        if docs:
+    if docs:
+        cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+        for block, markdown in report.blocks(cpu[1] if cpu else "processor", results).items():
             pages.rewrite(block, markdown)
 
 

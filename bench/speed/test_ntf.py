@@ -131,10 +131,26 @@ def test_headline_time_to_a_fit(race, shared, speech, seed):
     goal = ntf_reference.divergence(power, np.matmul(*scikit_learn(power, 20, 200, seed)))
     iterations = 1 + np.flatnonzero(sv.is_nmf(power, 20, 200, seed=seed).loss <= goal)[0]
     race(
-        "is_nmf, time to an equal fit",
+        "is_nmf, to an equal fit",
         f"60 s of {speech}, seed {seed}: {iterations} iterations against 200",
         lambda: sv.is_nmf(power, 20, iterations, seed=seed),
         {"scikit-learn": lambda: scikit_learn(power, 20, 200, seed)},
+    )
+
+
+@pytest.mark.parametrize("scene", ["fixed0-0", "moving0-1", "restaurant0-2", "train0-0"])
+def test_headline_fast_ntf(race, shared, scene):
+    """Until the divergence is that of 200 plain iterations."""
+    clips = [audio.read(path)[0] for path in audio.find([shared / "scenes/training"])]
+    speech = sv.is_nmf(np.abs(sv.stft(np.concatenate(clips), 16000)) ** 2, 20, 30).templates
+    power = np.abs(sv.stft(audio.read(shared / "scenes" / scene / "noisy.flac")[0], 16000)) ** 2
+    goal = sv.is_ntf(power, speech).loss[-1]
+    iterations = 1 + np.flatnonzero(sv.is_ntf(power, speech, updates="fast").loss <= goal)[0]
+    race(
+        "is_ntf, fast, to an equal fit",
+        f"{scene}: {iterations} iterations against 200",
+        lambda: sv.is_ntf(power, speech, iterations=iterations, updates="fast"),
+        {"plain updates": lambda: sv.is_ntf(power, speech)},
     )
 
 

@@ -68,8 +68,14 @@ def test_headline_import(race):
 
 @pytest.mark.parametrize(
     "command",
-    ["denoise noisy.wav -o clean.wav -f", "train noisy.wav -o me.svm -f", "demo -f", "info"],
-    ids=["headline_denoise", "train", "demo", "info"],
+    [
+        "denoise noisy.wav -o clean.wav -f",
+        "enhance noisy.wav -o clean.wav -f",
+        "train noisy.wav -o me.svm -f",
+        "demo -f",
+        "info",
+    ],
+    ids=["headline_denoise", "enhance", "train", "demo", "info"],
 )
 def test_commands(race, shared, tmp_path, monkeypatch, command):
     monkeypatch.chdir(tmp_path)

@@ -127,7 +127,10 @@ def test_headline_wpe(race, dtype):
     """Ten seconds at 512 and 128 samples, with nara_wpe's default taps, delay and iterations."""
     spectra = mixed(2, 257, 1251, dtype)
     theirs = spectra.transpose(1, 0, 2).copy()
-    peers = {"nara_wpe": partial(nara.wpe, theirs), "its wpe_v8": partial(nara.wpe_v8, theirs)}
+    peers = {
+        "nara_wpe": partial(nara.wpe, theirs),
+        "nara_wpe's wpe_v8": partial(nara.wpe_v8, theirs),
+    }
     race("wpe", f"2 × 257 × 1251, 10 taps, {dtype}", lambda: sv.wpe(spectra), peers)
 
 
@@ -142,19 +145,33 @@ def recording(seconds, channels):
     return np.float32(mixture / np.abs(mixture).max())
 
 
-@pytest.mark.parametrize(
-    ("seconds", "channels", "threads"), [(1, 2, 1), (8, 2, 1), (8, 2, 2), (8, 4, 1), (80, 2, 1)]
-)
-def test_separate(race, seconds, channels, threads):
-    """The peer is its quickest method, at 20 iterations. It separates much less well."""
+@pytest.mark.parametrize(("seconds", "channels"), [(1, 2), (10, 2), (8, 4), (80, 2)])
+def test_separate(race, seconds, channels):
+    """The peer is the method that comes nearest in quality, at 50 iterations and window 2048."""
     mixture = recording(seconds, channels)
     race(
         "separate",
         f"{seconds} s, {channels} channels",
-        lambda: sv.separate(mixture, 16_000, threads=threads),
-        {"pyroomacoustics": lambda: separators.auxiva(mixture, 16_000, iterations=20)},
-        threads=threads,
+        lambda: sv.separate(mixture, 16_000),
+        {"pyroomacoustics' ILRMA": lambda: separators.ilrma(mixture, 16_000)},
     )
+
+
+@pytest.mark.parametrize(("seconds", "channels"), [(10, 2), (8, 4)])
+def test_separate_on_two_threads(race, seconds, channels):
+    mixture = recording(seconds, channels)
+    race(
+        "separate, on two threads",
+        f"{seconds} s, {channels} channels",
+        lambda: sv.separate(mixture, 16_000, threads=2),
+        {"one thread": lambda: sv.separate(mixture, 16_000)},
+    )
+
+
+@pytest.mark.parametrize("seconds", [3, 60])
+def test_dereverberate(race, seconds):
+    mixture = recording(seconds, 2)
+    race("dereverberate", f"{seconds} s, 2 channels", lambda: sv.dereverberate(mixture, 16_000))
 
 
 def test_separate_three_talkers(race):

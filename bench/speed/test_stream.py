@@ -1,9 +1,6 @@
-"""The causal denoiser, through C and through Python, against SpeexDSP."""
+"""The causal denoiser, through C and through Python, against SpeexDSP with its preprocessor."""
 
 import copy
-import ctypes
-import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,11 +8,10 @@ import soxr
 
 import sottovoce as sv
 from bench.peers.denoisers import speex
-from sottovoce.denoising.stream import PRESETS
+from bench.speed import through_c
 from sottovoce.evaluation import synthetic
 
-ROOT = Path(__file__).parents[2]
-SPEEX = "SpeexDSP canceller and preprocessor"
+SPEEX = "SpeexDSP"
 
 
 def scene(rate, seconds=8):
@@ -23,62 +19,28 @@ def scene(rate, seconds=8):
     return np.ascontiguousarray(noisy.T / abs(noisy).max() / 2, np.float32)
 
 
-@pytest.fixture(scope="module")
-def through_c():
-    """Builds the C library for AVX2, and returns a function that prepares a run of it."""
-    build = ROOT / "build/bench-stream"
-    options = "-DSOTTOVOCE_ISA=avx2", "-DCMAKE_BUILD_TYPE=Release"
-    sources = Path(__file__).with_name("stream_hops.c"), build / "cpp/libsottovoce.a"
-    for command in (
-        ["cmake", "-S", ROOT, "-B", build, *options],
-        ["cmake", "--build", build],
-        [
-            "cc",
-            "-O2",
-            "-shared",
-            "-fPIC",
-            f"-I{ROOT}/cpp/include",
-            *sources,
-            "-lm",
-            "-o",
-            build / "hops.so",
-        ],
-    ):
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    library = ctypes.CDLL(build / "hops.so")
-
-    def prepare(rate, preset, channels):
-        body, air = (channels * 32767).astype(np.int16)
-        pointers = [array.ctypes for array in (body, air, np.empty_like(body))]
-        return lambda seconds=None: library.run(
-            rate, PRESETS.index(preset), *pointers, len(body), seconds
-        )
-
-    return prepare
-
-
-def race_through_c(race, through_c, rate, preset):
+def race_through_c(race, rate, preset):
     channels = scene(rate)
-    run = through_c(rate, preset, channels)
+    run = through_c.stream(False, rate, preset, channels)
     times = np.zeros((5, channels.shape[1] // (sv.Denoiser(rate, preset=preset).latency // 2)))
     for row in times:
         run(row.ctypes)
     hops = 1e6 * times.min(axis=0)  # Each hop's best of five, which leaves out interrupts.
     case = f"{preset}, 8 s at {rate // 1000} kHz; "
     case += f"mean hop {hops.mean():.1f} µs, slowest {hops.max():.1f} µs"
-    race("stream through C", case, run, {SPEEX: lambda: speex(*channels, rate, preprocess=True)})
+    race("Denoiser in C", case, run, {SPEEX: lambda: speex(*channels, rate, preprocess=True)})
 
 
-def test_headline_through_c(race, through_c):
-    race_through_c(race, through_c, 16_000, "default")
+def test_headline_through_c(race):
+    race_through_c(race, 16_000, "default")
 
 
 @pytest.mark.parametrize(
     ("rate", "preset"),
     [(8_000, "default"), (48_000, "default"), (16_000, "low-latency"), (16_000, "small")],
 )
-def test_other_settings_through_c(race, through_c, rate, preset):
-    race_through_c(race, through_c, rate, preset)
+def test_other_settings_through_c(race, rate, preset):
+    race_through_c(race, rate, preset)
 
 
 @pytest.mark.parametrize(("seconds", "block"), [(1, 160), (8, 160), (8, 4096), (80, 80 * 16_000)])
@@ -95,6 +57,19 @@ def test_denoiser(race, seconds, block):
     race("Denoiser", f"{seconds} s at 16 kHz in blocks of {block}", ours, peers)
 
 
+@pytest.mark.parametrize("method", ["auto", "stream"])
+@pytest.mark.parametrize("references", [2, 4])
+def test_more_references(race, references, method):
+    body, air = scene(16_000)
+    many = np.stack([np.roll(air, 999 * lag) for lag in range(references)], axis=1)
+    race(
+        "denoise, with more references",
+        f"8 s, {references} references, {method}",
+        lambda: sv.denoise(body, many, 16_000, method=method),
+        {"one reference": lambda: sv.denoise(body, air, 16_000, method=method)},
+    )
+
+
 @pytest.mark.parametrize("fault", [0, 1e-40, np.nan], ids=["silence", "denormals", "NaN"])
 def test_faults_leave_it_as_fast(race, fault):
     body, air = scene(16_000)
@@ -106,7 +81,7 @@ def test_faults_leave_it_as_fast(race, fault):
             worn.process(*channels)
     peers = {"before them": lambda: fresh.process(body, air)}
     race(
-        "Denoiser",
+        "Denoiser, after faults",
         f"8 s, after ten minutes of input times {fault}",
         lambda: worn.process(body, air),
         peers,
