@@ -13,12 +13,11 @@ from sottovoce.denoising.stream import stream
 UNPROCESSED = "unprocessed"
 PAPER = {"semi-bss": "semi-bss", "nmf": "nmf", "ntf": "ntf"}
 OURS = {
-    "auto": "auto",
-    "auto, no model": partial(sv.denoise, model=None),
-    "stream": "stream",
-    "stream, no model": partial(sv.denoise, model=None, method="stream"),
-    "stream, low-latency": partial(stream, preset="low-latency"),
-    "stream, small": partial(stream, preset="small"),
+    "denoise": partial(sv.denoise, model=None),
+    "denoise, with a model": "auto",
+    "Denoiser": "stream",
+    "Denoiser, low-latency": partial(stream, preset="low-latency"),
+    "Denoiser, small": partial(stream, preset="small"),
 }
 PEERS = {
     "SpeexDSP": partial(helped, denoisers.speex),

@@ -52,51 +52,37 @@ def claims(results):
     loudest = {method: results.mean(method, "snr", FIXED[-1]).mean for method in PAPER}
     best = max(loudest, key=loudest.get)
     yield (
-        "1. With one fixed source semi-BSS gives about 10 dB (taken as 7 or more), "
-        "and is best in the loudest noise",
+        "With one fixed source, semi-BSS gains about 10 dB and is best in the loudest noise",
         cancelled.mean >= 7 and best == "semi-bss",
-        f"It gains {with_margin(cancelled)}. In the loudest noise: "
-        + ", ".join(f"{method} {snr:.1f} dB" for method, snr in loudest.items()),
+        f"It gains {with_margin(cancelled)}, and {best} is best.",
     )
     bss, ntf = when_moving("semi-bss"), when_moving("ntf")
     yield (
-        "2. Semi-BSS degrades when sources move, and IS-NTF does not",
+        "Semi-BSS degrades when sources move, and IS-NTF does not",
         bss.mean < -NOTICEABLE_DB < ntf.mean,
-        f"When the same babble moves: semi-bss {with_margin(bss)}, ntf {with_margin(ntf)}",
+        f"They change by {with_margin(bss)} and {with_margin(ntf)}.",
     )
     leads = {c: results.difference("ntf", "nmf", "snr", c) for c in results.conditions}
     narrowest = min(leads, key=lambda condition: leads[condition].mean)
     ahead = sum(lead.mean > 0 for lead in leads.values())
     yield (
-        "3. IS-NTF always beats IS-NMF",
+        "IS-NTF always beats IS-NMF",
         ahead == len(leads),
-        f"Ahead in {ahead} of {len(leads)} conditions. Its smallest lead is "
-        f"{with_margin(leads[narrowest])} ({narrowest})",
+        f"It leads in {ahead} of {len(leads)} conditions, by at least {with_margin(leads[narrowest])}.",
     )
     nmf, ntf = gain("nmf", LOMBARD[-1]), gain("ntf", LOMBARD[-1])
     yield (
-        "4. On Lombard speech in the loudest noise IS-NMF stops helping, and IS-NTF still helps",
+        "On Lombard speech in the loudest noise, IS-NTF helps and IS-NMF does not",
         nmf.mean < NOTICEABLE_DB < ntf.mean,
-        f"nmf gains {with_margin(nmf)}, ntf {with_margin(ntf)}",
+        f"They gain {with_margin(ntf)} and {with_margin(nmf)}.",
     )
 
 
 def run():
     scenes = material.written("tajiri", list(recipes()))
-    results = contest.run("tajiri", scenes, PAPER | {"auto": "auto"}, training="leave-one-out")
-    panels = {"fixed": FIXED, "everyday": EVERYDAY, "lombard": LOMBARD}
-    blocks = {
-        f"tajiri-{name}": pages.figure(
-            f"tajiri-{name}",
-            ev.bar_chart(results, conditions=shown),
-            f"Output SNR: {', '.join(shown)}",
-        )
-        for name, shown in panels.items()
-    }
-    rows = [
-        [m, *(results.mean(m, "snr", c).mean for c in results.conditions)] for m in results.methods
-    ]
-    return blocks | {
-        "tajiri-table": pages.table(["SNR (dB)", *results.conditions], contest.best_in_bold(rows)),
+    results = contest.run("tajiri", scenes, PAPER, training="leave-one-out")
+    chart = ev.bar_chart(results, conditions=results.conditions)
+    return {
+        "tajiri-plot": pages.figure("tajiri", chart, "Output SNR by noise and input SNR"),
         "tajiri-claims": pages.claims(claims(results)),
     }

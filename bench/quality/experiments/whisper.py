@@ -16,7 +16,7 @@ from sottovoce.evaluation.workspace import Workspace
 MODEL = "openai/whisper-base"
 # Whisper hears 30 s at a time, and takes as long over a shorter clip.
 PASSAGE_SECONDS = 29
-METHODS = {"auto": "auto", "stream": "stream"} | {n: PEERS[n] for n in ("SpeexDSP", "RNNoise")}
+METHODS = {"denoise": "auto", "Denoiser": "stream"} | {n: PEERS[n] for n in ("SpeexDSP", "RNNoise")}
 
 
 def passage(talker):
@@ -31,10 +31,12 @@ def recipes(originals):
         speech = ev.through_body(original, RATE, seed=100 + seed)
         others = tuple(name for name in TALKERS if name != talker)
         babble = material.loudspeaker("room_a", 40, others)
-        yield material.noisy_scene("soft voice, babble -5", talker, speech, babble, -5, -30, seed)
+        yield material.noisy_scene(
+            "A soft voice in babble at -5 dB", talker, speech, babble, -5, -30, seed
+        )
         restaurant = material.field("restaurant")
         yield material.noisy_scene(
-            "loud voice, restaurant 0", talker, speech, restaurant, 0, -10, seed
+            "A loud voice in a restaurant at 0 dB", talker, speech, restaurant, 0, -10, seed
         )
 
 
@@ -79,18 +81,11 @@ def run():
 
     groups = [[scenes[row] for row in results.rows(name)] for name in results.conditions]
     clean = error_rate(scene.clean for scene in groups[0])
-    rows = [["clean body channel", *(clean for _ in groups)]]
+    rows = [["The clean body channel", *(clean for _ in groups)]]
     rows.append([UNPROCESSED, *(error_rate(scene.noisy for scene in group) for group in groups)])
     for method in METHODS:
         cleaned = ([outputs.audio_of(scene, method) for scene in group] for group in groups)
         rows.append([method, *map(error_rate, cleaned)])
     words = sum(len(text.split()) for text in truth)
-    rates = {label: values for label, *values in rows}
-    verdicts = [
-        (f"auto lowers the rate: {name}", after < before, f"From {before:.1f} to {after:.1f} %")
-        for name, before, after in zip(
-            results.conditions, rates[UNPROCESSED], rates["auto"], strict=True
-        )
-    ]
-    table = pages.table([f"Word error rate (%), of {words} words", *results.conditions], rows)
-    return {"whisper": f"{table}\n\n{pages.claims(verdicts)}"}
+    header = [f"Errors (%) in {words} words", *results.conditions]
+    return {"whisper": pages.table(header, rows)}

@@ -45,4 +45,4 @@ def run():
             outputs = [method(*one.noisy.T, RATE) for one in takes]
             rows[name].append(100 * wer(truth, transcribe(outputs)))
     table = [[name, *rates] for name, rates in rows.items()]
-    return {"whisper-enhance": pages.table(["Word error rate (%)", *CONDITIONS], table)}
+    return {"whisper-enhance": pages.table(["Errors (%)", *CONDITIONS], table)}

@@ -40,7 +40,9 @@ def run():
     import scorecard
 
     warnings.simplefilter("ignore", sv.PassedThroughWarning)
-    denoisers = {"`denoise`": sv.denoise, "`Denoiser`": partial(sv.denoise, method="stream")}
+    stream = partial(sv.denoise, method="stream")
+    denoisers = {"`denoise`": sv.denoise, "`Denoiser`": stream}
+    denoisers["`Denoiser`, small"] = partial(stream, preset="small")
     enhancers = {"`enhance`": sv.enhance, "`Enhancer`": scorecard.method("enhancer")}
     cleaned, natural = [], []
     for note, material in materials(scorecard).items():
@@ -55,7 +57,14 @@ def run():
     scores = [
         f"{place}: {name}" for place in CONDITIONS.values() for name in ("PESQ", "STOI", "SI-SDR")
     ]
+    (*_, worse, lost, cases), (*_, stream_worse, stream_lost, _) = cleaned[:2]
+    before, whole, causal = (row[1] for row in natural[:3])
     return {
+        "worn-readme": f"In {cases} recordings from throat, bone, in-ear and vibration sensors, "
+        f"`denoise` lost the voice in {lost} and made {worse} worse,\nand `Denoiser` lost it in "
+        f"{stream_lost} and made {stream_worse} worse. In loud noise, `enhance` raises the air "
+        f"channel's perceptual quality\n(PESQ, from 1 to 4.6) from {before} to {whole}, and "
+        f"`Enhancer` to {causal}.",
         "worn-denoise": pages.table(
             ["Gain in SNR (dB)", *GROUPS.values(), "Made worse", "Voice lost", "Cases"], cleaned
         ),

@@ -1,4 +1,4 @@
-"""The causal denoiser at 16 kHz, on sound with no faults. docs/devices.md has the equations."""
+"""The causal denoiser at 16 kHz, on sound with no faults. docs/methods.md has the equations."""
 
 import numpy as np
 
