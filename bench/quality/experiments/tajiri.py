@@ -68,7 +68,8 @@ def claims(results):
     yield (
         "IS-NTF always beats IS-NMF",
         ahead == len(leads),
-        f"It leads in {ahead} of {len(leads)} conditions, by at least {with_margin(leads[narrowest])}.",
+        f"It leads in {ahead} of {len(leads)} conditions, "
+        f"by at least {with_margin(leads[narrowest])}.",
     )
     nmf, ntf = gain("nmf", LOMBARD[-1]), gain("ntf", LOMBARD[-1])
     yield (
