@@ -10,6 +10,9 @@ from sottovoce.simulation import wearer as body
 from sottovoce.simulation.shapes import RATE
 from sottovoce.simulation.take import Take
 
+SENSORS = ["throat", "bone", "in-ear", "vibration"]
+CHANGES = ["starts", "stops", "then aloud", "song", "chant"]
+
 
 def random(seed, purpose):
     return np.random.default_rng([77, seed, purpose])
@@ -30,6 +33,18 @@ def crowd(seed, seconds=6, talkers=6):
     generator = random(seed, 1)
     voices = sum(talker.speech(generator, round(seconds * RATE)) for _ in range(talkers))
     return surroundings.overheard(convolve(voices, surroundings.room(generator)), generator)
+
+
+def changing(change, seed):
+    """Six seconds in which the noise or the voice changes after three, or the wearer sings."""
+    late, noise, take = (np.arange(6 * RATE) >= 3 * RATE)[:, None], crowd(seed), wearer(seed)
+    if change in ("starts", "stops"):
+        noise = noise * np.where(late == (change == "starts"), 1, 0.02)
+    elif change == "then aloud":
+        take = Take.of(np.where(late, take.voice, wearer(seed, murmur=True).voice * [0.3, 0.03]))
+    else:
+        take = wearer(seed, sensor=SENSORS[seed], voice=getattr(talker, change))
+    return take.plus(noise, 8, -3)
 
 
 def disturbance(name, seed, seconds=6):

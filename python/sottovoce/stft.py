@@ -83,8 +83,8 @@ def istft(
     overlap = -(-window // hop)
     hops = np.zeros((*channels, count + overlap - 1, hop), analysis.dtype)
     if _is_compiled(synthesis):
-        frames = np.ascontiguousarray(values.mT).reshape(-1, count, window // 2 + 1)
-        native.istft(frames, synthesis, hop, hops.reshape(len(frames), -1))
+        rows = np.ascontiguousarray(values.mT).reshape(-1, count, window // 2 + 1)
+        native.istft(rows, synthesis, hop, hops.reshape(len(rows), -1))
     else:
         for block in _blocks(count, window):
             frames = np.fft.irfft(values[..., block].mT, window)

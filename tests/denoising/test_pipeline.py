@@ -7,9 +7,9 @@ import sottovoce as sv
 from sottovoce.denoising import blocks
 from sottovoce.denoising.alignment import Alignment, align
 from sottovoce.denoising.settings import METHODS
-from sottovoce.denoising.tape import Tape
 from sottovoce.evaluation import snr, synthetic
 from sottovoce.io import audio
+from sottovoce.tape import Tape
 
 RATE = synthetic.RATE
 every_method = pytest.mark.parametrize("method", METHODS)

@@ -12,9 +12,8 @@ from sottovoce.simulation import surroundings, talker
 from sottovoce.simulation.shapes import stereo
 from sottovoce.simulation.take import Take
 from tests import worn
-from tests.worn import RATE, crowd, disturbance, gain, kept, wearer
+from tests.worn import CHANGES, RATE, SENSORS, changing, crowd, disturbance, gain, kept, wearer
 
-SENSORS = ["throat", "bone", "in-ear", "vibration"]
 SEEDS = range(4)
 TIME = np.arange(6 * RATE) / RATE
 
@@ -80,16 +79,9 @@ def test_a_murmur_that_the_air_microphone_hears_stays(seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("change", ["starts", "stops", "then aloud", "song", "chant"])
+@pytest.mark.parametrize("change", CHANGES)
 def test_no_part_of_a_changing_scene_is_made_worse(change, seed):
-    late, noise, take = (TIME >= 3)[:, None], crowd(seed), wearer(seed)
-    if change in ("starts", "stops"):
-        noise = noise * np.where(late == (change == "starts"), 1, 0.02)
-    elif change == "then aloud":
-        take = Take.of(np.where(late, take.voice, wearer(seed, murmur=True).voice * [0.3, 0.03]))
-    else:
-        take = wearer(seed, sensor=SENSORS[seed], voice=getattr(talker, change))
-    take = take.plus(noise, 8, -3)
+    take = changing(change, seed)
     speech = denoised(take)
     for half in TIME < 2.9, TIME > 3.1:
         before, after = ((x - take.voice[:, 0])[half].std() for x in (take.noisy[:, 0], speech))

@@ -13,7 +13,7 @@ from sottovoce.lips import video
 from sottovoce.messages import progress_bar
 from sottovoce.separation import microphones
 from sottovoce.separation.excerpt import piece_size
-from sottovoce.separation.streams import resampled, side_by_side
+from sottovoce.separation.streams import side_by_side
 
 
 class Recording:
@@ -62,7 +62,7 @@ class Recording:
         with audio.opened(path) as file:
             yield np.empty((0, file.channels), np.float32)
             chunks = video.in_step(file.chunks(piece_size(file.samplerate)), self._gaps[path])
-            yield from resampled(chunks, file.samplerate, self.rate, file.channels)
+            yield from audio.resample_chunks(chunks, file.samplerate, self.rate)
             if len(self.paths) > 1:
                 overrun = round(REACH * self.rate + MAX_DRIFT * self.length)
                 yield np.zeros((overrun, file.channels), np.float32)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from sottovoce import checks
 from sottovoce.checks import Floats
 from sottovoce.denoising.stream import MIN_BODY_RATE, Denoiser
-from sottovoce.denoising.tape import Tape
+from sottovoce.tape import Tape
 
 _WORKING_RATE = 16_000
 _LISTENING_SECONDS = 10

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from sottovoce.checks import Complexes, Floats
-from sottovoce.denoising.tape import Tape
 from sottovoce.io import audio
+from sottovoce.tape import Tape
 
 REACH = 2.1  #: Seconds searched to either side of the last delay found.
 MAX_DRIFT = 550e-6

@@ -15,8 +15,8 @@ from sottovoce.denoising.blocks import in_blocks
 from sottovoce.denoising.settings import Settings
 from sottovoce.denoising.speech_model import SpeechModel
 from sottovoce.denoising.stream import Denoiser, Enhancer
-from sottovoce.denoising.tape import Tape
 from sottovoce.io import audio
+from sottovoce.tape import Tape
 
 
 def denoise(
@@ -108,7 +108,7 @@ def sensor_chunks(
             given += len(chunk)
             yield chunk
 
-    channel = audio.resample_chunks(counted(), rate, working, settings.axes)
+    channel = audio.resample_chunks(counted(), rate, working)
     if settings.axes > 1:
         air, heard = tee(air)
         channel = accelerometer.along_the_voice(channel, heard, working, settings.axes)
@@ -117,7 +117,7 @@ def sensor_chunks(
         yield from pairs
         return
     done = 0
-    for pair in audio.resample_chunks(map(np.column_stack, pairs), working, rate, 2):
+    for pair in audio.resample_chunks(map(np.column_stack, pairs), working, rate):
         yield pair[: given - done, 0], pair[: given - done, 1]
         done += len(pair)
 

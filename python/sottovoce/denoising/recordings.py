@@ -13,11 +13,11 @@ from sottovoce.checks import Floats
 from sottovoce.denoising import accelerometer
 from sottovoce.denoising.pipeline import sensor_chunks
 from sottovoce.denoising.settings import Settings
-from sottovoce.denoising.tape import Tape
 from sottovoce.io import audio, pipes
 from sottovoce.io.decoding import Reader
 from sottovoce.io.encoding import Append
 from sottovoce.io.files import PIPE
+from sottovoce.tape import Tape
 
 PLOT_SECONDS = 30
 
@@ -56,7 +56,7 @@ def run(job: Job, settings: Settings, advance: Callable[[float], object]) -> Non
             body_rate = accelerometer.checked_rate(file.samplerate)
             body = audio.resample_chunks(body, body_rate, lead.samplerate)
             rates = checks.rate(air_file.samplerate), accelerometer.working_rate(lead.samplerate)
-            air = audio.resample_chunks(air, *rates, 1 + len(job.more_references))
+            air = audio.resample_chunks(air, *rates)
         rate = lead.samplerate
         if job.air is None or job.plot:
             checks.rate(rate)

@@ -4,6 +4,7 @@ import math
 import numbers
 import threading
 import warnings
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from sottovoce._native import native
 from sottovoce.checks import Floats
 from sottovoce.denoising.notices import Cause, PassedThroughWarning
 from sottovoce.denoising.speech_model import SpeechModel
-from sottovoce.denoising.tape import Tape
+from sottovoce.tape import Tape
 
 PRESETS = ("default", "low-latency", "small")  #: in the order of the C header's
 MAX_REFERENCES, MAX_AXES, MIN_BODY_RATE = 4, 3, 1000
@@ -27,7 +28,7 @@ class _Settings(NamedTuple):
     max_attenuation: float = math.inf
 
 
-class Stream:
+class Stream(ABC):
     """Processes a worn device's sound as it is recorded, in blocks of any size.
 
     The output lags the input by `latency` samples, and does not depend on how the input is cut
@@ -78,9 +79,9 @@ class Stream:
         self._open(references)
         self.max_attenuation = max_attenuation
 
+    @abstractmethod
     def _create(self, *plan: int) -> Any:
         """The native stream, with the subclass's stage and weights."""
-        raise NotImplementedError
 
     @property
     def latency(self) -> int:

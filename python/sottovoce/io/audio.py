@@ -1,10 +1,11 @@
 """Finding, reading, writing and resampling audio. Codecs are imported when first needed."""
 
+import math
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -147,15 +148,17 @@ def resample(samples: Floats, rate: float, new_rate: float) -> Floats:
     return resampled
 
 
-def resample_chunks(
-    chunks: Iterable[Floats], rate: int, new_rate: int, channels: int = 1
-) -> Iterator[Floats]:
-    """`resample` for audio that arrives in chunks."""
+def resample_chunks(chunks: Iterable[Floats], rate: float, new_rate: float) -> Iterator[Floats]:
+    """`resample` for audio that arrives in chunks. All take the first one's precision."""
     if rate == new_rate:
         yield from chunks
         return
     import soxr
 
-    stream = soxr.ResampleStream(rate, new_rate, channels, "float64")
-    yield from (stream.resample_chunk(chunk.astype(np.float64)) for chunk in chunks)
-    yield stream.resample_chunk(np.zeros((0, channels) if channels > 1 else 0), last=True)
+    chunks = iter(chunks)
+    if (first := next(chunks, None)) is None:
+        return
+    stream = soxr.ResampleStream(rate, new_rate, math.prod(first.shape[1:]), first.dtype)
+    for chunk in chain([first], chunks):
+        yield stream.resample_chunk(np.ascontiguousarray(chunk, first.dtype))
+    yield stream.resample_chunk(np.zeros_like(first[:0], order="C"), last=True)

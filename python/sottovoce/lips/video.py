@@ -99,12 +99,14 @@ def sound_start(container: Any) -> float:
 def opened(path: AnyPath) -> Iterator[Any]:
     import av
 
+    from sottovoce.io.decoding import ANY_TAGS
+
     try:
         # A playlist could otherwise send FFmpeg to the network.
         container = av.open(
             str(Path(path).resolve()),
             options={"protocol_whitelist": "file"},
-            metadata_errors="ignore",
+            **ANY_TAGS,
         )
     except av.FFmpegError as error:
         raise ValueError(

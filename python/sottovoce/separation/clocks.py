@@ -15,10 +15,11 @@ from numpy.typing import NDArray
 
 from sottovoce.checks import Complexes, Floats
 from sottovoce.denoising.alignment import Alignment, align
-from sottovoce.denoising.tape import Tape
+from sottovoce.io import audio
 from sottovoce.separation.excerpt import MOST_VALUES, piece_size
-from sottovoce.separation.streams import resampled, side_by_side
+from sottovoce.separation.streams import side_by_side
 from sottovoce.stft import frame_sizes, stft
+from sottovoce.tape import Tape
 
 HEARD_PIECES = 30  #: The clocks are compared over the first two minutes, if memory allows.
 SHORTEST_SECONDS, ROUGH_SECONDS = 2, 12
@@ -67,7 +68,7 @@ class Clocks:
     def _moved(self, blocks: Iterable[Floats], channel: int) -> Iterator[Floats]:
         alignment = self.alignments[channel]
         shifted = _advanced((block[:, [channel]] for block in blocks), alignment.delay)
-        return resampled(shifted, 1 + alignment.drift, 1, 1)
+        return audio.resample_chunks(shifted, 1 + alignment.drift, 1)
 
 
 def _advanced(blocks: Iterable[Floats], samples: int) -> Iterator[Floats]:

@@ -6,6 +6,7 @@ from typing import Protocol, TypeAlias
 import numpy as np
 
 from sottovoce.checks import Floats
+from sottovoce.tape import Tape, spliced
 
 #: Turns consecutive (samples, columns) blocks into others, of the same length in all.
 Stage: TypeAlias = Callable[[Iterable[Floats]], Iterator[Floats]]
@@ -42,27 +43,11 @@ def cross_faded(
 ) -> Iterator[Floats]:
     """``transform`` of one segment after another, for a function that learns from what it is given.
 
-    Segments have ``size`` samples and share ``overlap``. The last is up to half as long again.
+    The segments are a tape's `spans`.
     """
-    tail = None
-    for segment, is_last in _segments(blocks, size, overlap):
-        result = np.array(transform(segment))
-        if tail is not None:
-            fade = np.cos(np.linspace(0, np.pi / 2, overlap, dtype=result.dtype))[:, None] ** 2
-            result[:overlap] += fade * (tail - result[:overlap])
-        tail = result[-overlap:]
-        yield result if is_last else result[:-overlap]
-
-
-def _segments(blocks: Iterable[Floats], size: int, overlap: int) -> Iterator[tuple[Floats, bool]]:
-    held = None
-    for block in blocks:
-        held = block if held is None else np.concatenate([held, block])
-        while len(held) > 1.5 * size:
-            yield held[:size], False
-            held = held[size - overlap :]
-    if held is not None:
-        yield held, True
+    tape = Tape(blocks)
+    spans = tape.spans(size, overlap)
+    return spliced(((np.array(transform(tape.read(a, b))), last) for a, b, last in spans), overlap)
 
 
 def gathered(blocks: Iterable[Floats], length: int) -> Floats:
@@ -104,16 +89,3 @@ def _reblocked(blocks: Iterable[Floats], size: int) -> Iterator[Floats]:
             held = held[size:]
     if held is not None:
         yield held
-
-
-def resampled(
-    blocks: Iterable[Floats], rate: float, new_rate: float, channels: int
-) -> Iterator[Floats]:
-    if rate == new_rate:
-        yield from blocks
-        return
-    import soxr
-
-    stream = soxr.ResampleStream(rate, new_rate, channels)
-    yield from (stream.resample_chunk(np.ascontiguousarray(block, np.float32)) for block in blocks)
-    yield stream.resample_chunk(np.zeros((0, channels), np.float32), last=True)

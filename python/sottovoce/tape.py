@@ -47,7 +47,32 @@ class Tape:
             yield self.read(self._start, stop)
             self.forget(stop)
 
+    def spans(self, size: int, overlap: int) -> Iterator[tuple[int, int, bool]]:
+        """Each block's start and stop, and whether it is the last. It forgets those that are done.
+
+        The last takes the remainder, up to half as much again, so that none is too short to fit.
+        """
+        start, last, longest = 0, False, size * 3 // 2
+        while not last:
+            end = self.available(start + longest + 1)
+            last = end <= start + longest
+            yield start, end if last else start + size, last
+            start += size - overlap
+            self.forget(start)
+
     def forget(self, before: int) -> None:
         count = min(max(before - self._start, 0), len(self._held))
         self._held = self._held[count:]
         self._start += count
+
+
+def spliced(results: Iterable[tuple[Floats, bool]], overlap: int) -> Iterator[Floats]:
+    """Cross-fades, in place, the results for a tape's `spans`. Each says if it is the last."""
+    tail = None
+    for samples, last in results:
+        if tail is not None:
+            # Both estimate the same sound, so their weights sum to 1 and not their squares.
+            fade = np.sin(np.linspace(0, np.pi / 2, overlap)) ** 2
+            samples[:overlap] = tail + (fade * (samples[:overlap] - tail).T).T
+        tail = samples[-overlap:]
+        yield samples if last else samples[:-overlap]
