@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 import soundfile
@@ -15,13 +16,17 @@ LENGTHS = {
     "unknown-length.flac": 64000,
     "chained.ogg": 64256,
     "joined.mp3": 65711,
-    "phone.m4a": 64512,
+    "phone.m4a": None,  # Only newer versions drop the last frame's padding.
 }
 
 
 @pytest.mark.parametrize(("name", "length"), LENGTHS.items())
 def test_each_command_gets_all_of_the_sound(cli, shared, rng, name, length):
     path = shared / "faults" / name
+    if length is None:
+        with av.open(path) as file:
+            length = sum(frame.samples for frame in file.decode(audio=0))
+        assert length in (64000, 64512)
     cli("denoise", path, "-o", "denoised.wav")
     cli("enhance", path, "-o", "enhanced.wav")
     cli("separate", path, "-o", "separated.wav", "--method", "auxiva")
