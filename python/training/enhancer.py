@@ -13,8 +13,9 @@ from training.lessons import Lesson
 from training.network import Network
 from training.remixing import Remixer
 
-#: Each round has new takes, and meets the projection that the last round's network steers.
-LEARNING_RATES = 6e-3, 5e-3, 4e-3, 2.5e-3
+#: Each round's learning rate and share of dead sensors. It has new takes, and meets the projection
+#: that the last round's network steers.
+ROUNDS = (6e-3, 0.01), (5e-3, 0.01), (4e-3, 0.01), (2.5e-3, 0.12)
 TAKES, STEPS = 2200, 3400
 
 
@@ -22,11 +23,13 @@ def train(network: Network, takes: Floats, random: Generator) -> None:
     """``network`` is the one for whole files, which also cleans the body channel for this one."""
     denoiser, remixer = network.weights(), Remixer(takes, random)
 
-    def teach(weights: Floats, rate: float) -> None:
+    def teach(weights: Floats, rate: float, faults: float) -> None:
         count = fitting.scaled(TAKES)
-        slow = examples.drawn(lambda: _whole(remixer.for_enhancer(), denoiser, weights), count)
+        slow = examples.drawn(
+            lambda: _whole(remixer.for_enhancer(faults), denoiser, weights), count
+        )
         brisk = examples.drawn(
-            lambda: _causal(remixer.for_enhancer()[:, : 4 * RATE], weights), count
+            lambda: _causal(remixer.for_enhancer(faults)[:, : 4 * RATE], weights), count
         )
         lessons = [
             Lesson(slow, 0.032, True, losses.natural).both_ways(network, random),
@@ -39,8 +42,8 @@ def train(network: Network, takes: Floats, random: Generator) -> None:
             p[1] for p in network.output.parameters()
         )
         network.output.weight[3], network.output.bias[3] = 0, -1.5
-    for rate in LEARNING_RATES:
-        teach(network.weights(), rate)
+    for plan in ROUNDS:
+        teach(network.weights(), *plan)
 
 
 def _whole(take: Floats, denoiser: Floats, weights: Floats) -> Floats:

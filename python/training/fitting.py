@@ -16,10 +16,13 @@ def scaled(count: int) -> int:
     return math.ceil(count * SCALE)
 
 
-def fit(network: Network, lessons: Sequence[Iterator[Tensor]], steps: int, rate: float) -> None:
-    """Each step takes one batch from each of ``lessons``."""
+def fit(
+    network: Network, lessons: Sequence[Iterator[Tensor]], steps: int, rate: float, end: float = 0
+) -> None:
+    """Each step takes one batch from each of ``lessons``. The learning rate falls to ``end``."""
     torch.set_flush_denormal(True)
     steps = scaled(steps)
+    fall = (1 - end / rate) / steps
     named = dict(network.named_parameters())
     hidden = [p for name, p in named.items() if "weight" in name and min(p.shape) >= 16]
     rest = [p for p in named.values() if all(p is not other for other in hidden)]
@@ -28,7 +31,7 @@ def fit(network: Network, lessons: Sequence[Iterator[Tensor]], steps: int, rate:
         torch.optim.Adam(rest, rate / 2),
     ]
     schedules = [
-        torch.optim.lr_scheduler.LambdaLR(o, lambda step: min((step + 1) / 40, 1.01 - step / steps))
+        torch.optim.lr_scheduler.LambdaLR(o, lambda step: min((step + 1) / 40, 1.01 - fall * step))
         for o in optimisers
     ]
     mean = 0.0

@@ -6,13 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from numpy.random import Generator
+from numpy.typing import NDArray
 from torch import Tensor
 
+from sottovoce.checks import Floats
 from sottovoce.solvers.wearer import BANDS, OBSERVED, WearerModel
 from training import losses
 from training.network import Memory, Network
 
 FRAMES_IN_A_BATCH = 2300  #: More would leave the cache, and cost half as much again a frame.
+MOST_DANGER = 8
+Indices = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -21,12 +25,16 @@ class Lesson:
     seconds: float  #: between frames
     air_is_primary: bool = False
     quality: Callable[[losses.Output], Tensor] = losses.fidelity
+    #: If given, how likely each take is to be chosen. `causal` raises those that it gets wrong,
+    #: since a rare failure would otherwise count as just one clipped step.
+    odds: Floats | None = None
 
     def causal(self, network: Network, random: Generator) -> Iterator[Tensor]:
         """Forwards once, as a stream does. Some takes go on, so that long runs are learned too."""
         memory: Memory = None, None
         while True:
-            batch = self._batch(random, FRAMES_IN_A_BATCH // self.examples.shape[1])
+            chosen = self._choose(random, FRAMES_IN_A_BATCH // self.examples.shape[1])
+            batch = self._batch(random, chosen)
             models = [WearerModel() for _ in batch]
             if random.random() < 0.85:  # Otherwise it must get over another take's memory.
                 memory = None, None
@@ -34,8 +42,11 @@ class Lesson:
                 seen, answers = _planes(batch)
                 logits, voice, after = network(self._features(models, batch), memory)
                 memory = _detached(after[0]), _detached(after[1])
-                loss = losses.steering(logits, voice, seen, answers)
-                yield loss + self.quality(losses.Output(logits, answers))
+                output = losses.Output(logits, answers)
+                if self.odds is not None:
+                    danger = losses.danger(output).detach().nan_to_num(0).clamp(max=MOST_DANGER)
+                    self.odds[chosen] = (self.odds[chosen] + 1 + danger.numpy()) / 2
+                yield losses.steering(logits, voice, seen, answers) + self.quality(output)
                 if random.random() < 0.75:
                     break
                 batch = batch.roll(int(random.integers(batch.shape[1])), 1)
@@ -46,7 +57,8 @@ class Lesson:
             frames = self.examples.shape[1]
             if random.random() < 0.15:
                 frames = int(random.uniform(0.3, 2.5) / self.seconds)
-            batch = self._batch(random, min(FRAMES_IN_A_BATCH // 2 // frames, 32), frames)
+            chosen = self._choose(random, min(FRAMES_IN_A_BATCH // 2 // frames, 32))
+            batch = self._batch(random, chosen, frames)
             seen, answers = _planes(batch)
             plain = batch[:, :, :OBSERVED].clone()
             plain[:, :, 4:6] = plain[:, :, [int(self.air_is_primary)]]
@@ -63,8 +75,11 @@ class Lesson:
             loss = loss + 0.3 * losses.steering(logits, voice, seen, answers)
             yield loss + self.quality(losses.Output(logits, answers))
 
-    def _batch(self, random: Generator, size: int, frames: int | None = None) -> Tensor:
-        chosen = random.integers(len(self.examples), size=size)
+    def _choose(self, random: Generator, size: int) -> Indices:
+        chances = None if self.odds is None else self.odds / self.odds.sum()
+        return random.choice(len(self.examples), size, p=chances)
+
+    def _batch(self, random: Generator, chosen: Indices, frames: int | None = None) -> Tensor:
         batch = self.examples[chosen].float()
         if frames is not None:
             batch = torch.stack([_around_speech(take, frames, random) for take in batch])

@@ -66,17 +66,24 @@ def fidelity(output: Output) -> Tensor:
 
 
 def cautious(output: Output) -> Tensor:
-    return fidelity(output) + lost_voice(output)
+    return fidelity(output) + lost_voice(output).mean()
 
 
 def lost_voice(output: Output, frames: slice = slice(None)) -> Tensor:
-    """How much more of the voice is lost than one Wiener gain for all the frames would lose."""
+    """How much more of each take's voice is lost than one Wiener gain for it all would lose."""
     parts = output.kept(), output.voice, output.noise
     kept, voice, noise = ((x[frames] @ WIDTHS).mean(0) for x in parts)
     floor = 1e-2 * (voice + noise) + 1e-12
     lost = 2 * _decibels((voice + floor) / (kept.clamp(min=0) + floor))
     allowed = 0.3 + _decibels(1 + noise / (voice + floor))
-    return HARM * softplus(lost - allowed, beta=8).mean()
+    return HARM * softplus(lost - allowed, beta=8)
+
+
+def danger(output: Output) -> Tensor:
+    """How far each take's output has lost the voice, or is worse than its input."""
+    parts = output.error, output.voice, output.noise
+    error, voice, noise = ((x @ WIDTHS).mean(0) + 1e-12 for x in parts)
+    return lost_voice(output) + HARM * softplus(_decibels(error / (noise + 3e-3 * voice)) + 1, 4)
 
 
 def natural(output: Output) -> Tensor:

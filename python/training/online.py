@@ -1,6 +1,10 @@
 """Finishes the network for the stream, on what the stream itself shows it."""
 
+from collections import deque
+from itertools import pairwise
+
 import numpy as np
+import torch
 from numpy.random import Generator
 from torch import Tensor
 
@@ -18,27 +22,29 @@ from training.remixing import Remixer
 
 FIRST_WORD = 50  #: frames
 PRESET_SHARES = 0.74, 0.1, 0.16
-#: Takes, steps and learning rate. Each round meets a canceller that the last one steers.
-ROUNDS = (1000, 500, 6e-3), (3000, 2400, 6e-3), (4000, 4000, 5e-3), (4000, 3600, 3e-3)
+#: Each round adds takes whose canceller the network has steered, so that it meets its own mistakes.
+ROUNDS, TAKES, STEPS, LEARNING_RATE = 8, 1600, 1300, 6e-3
+REMEMBERED = 3  #: rounds
 
 
 def train(network: Network, takes: Floats, random: Generator) -> None:
-    remixer = Remixer(takes, random)
+    remixer, recent = Remixer(takes, random), deque[Tensor](maxlen=REMEMBERED)
 
-    def teach(weights: Floats, count: int, steps: int, rate: float) -> None:
-        shown = examples.drawn(
-            lambda: example(weights, remixer.for_stream(), random), fitting.scaled(count)
-        )
-        lesson = Lesson(shown, BRISK_HOP / RATE, quality=_cautious_from_the_start)
-        fitting.fit(network, [lesson.causal(network, random) for _ in range(2)], steps, rate)
+    def show(weights: Floats) -> Tensor:
+        count = fitting.scaled(TAKES)
+        return examples.drawn(lambda: example(weights, remixer.for_stream(), random), count)
 
-    for plan in ROUNDS:
-        teach(network.weights(), *plan)
+    for rate, end in pairwise(np.linspace(LEARNING_RATE, 0, ROUNDS + 1)):
+        recent.append(show(network.weights()))
+        shown = torch.cat([*recent])
+        odds = np.full(len(shown), 2.0)
+        lesson = Lesson(shown, BRISK_HOP / RATE, quality=_cautious_from_the_start, odds=odds)
+        fitting.fit(network, [lesson.causal(network, random) for _ in range(2)], STEPS, rate, end)
 
 
 def _cautious_from_the_start(output: losses.Output) -> Tensor:
     """A stream must answer before it has heard much, and the first word must be kept too."""
-    return losses.cautious(output) + losses.lost_voice(output, slice(FIRST_WORD)) / 3
+    return losses.cautious(output) + losses.lost_voice(output, slice(FIRST_WORD)).mean() / 3
 
 
 def example(weights: Floats, take: Floats, random: Generator) -> Floats:

@@ -19,41 +19,86 @@ class Remixer:
     def __init__(self, takes: Floats, random: Generator) -> None:
         self.takes, self.random = takes, random
 
-    def for_enhancer(self) -> Floats:
-        """(4, samples), as the takes are. Most are aloud, at the ratios with most to gain."""
+    def for_enhancer(self, faults: float) -> Floats:
+        """(4, samples), as the takes are. Most are aloud, at the ratios with most to gain.
+
+        A share of ``faults`` has a sensor that has come off or died.
+        """
         random = self.random
+        if random.random() < faults:
+            return _channels(self._with_one_sensor())
         if random.random() < 0.22:
             return _channels(self._any())
         room = self._any()
         air_snr = random.uniform(-9, 9) if random.random() < 0.72 else random.uniform(9, 38)
         take = self._on_another_sensor(self._one_of(self._aloud))
         take = take.plus(room.noisy - room.voice, air_snr + random.uniform(6, 24), air_snr)
-        if air_snr > 0 and random.random() < 0.03:  # The body sensor has come off.
-            take.voice[:, 0], take.noisy[:, 0] = 0, disturbances.hiss(random, len(take.voice))
         return _channels(take)
+
+    def _with_one_sensor(self) -> Take:
+        random, room = self.random, self._any()
+        take = Take.of(self._one_of(self._aloud).voice)
+        take = take.plus(room.noisy - room.voice, *random.uniform(5, 35, 2))
+        dead = int(random.random() < 0.35)
+        take.voice[:, dead] = 0
+        take.noisy[:, dead] = disturbances.hiss(random, LENGTH) * (
+            not dead or random.random() < 0.5
+        )
+        return take
 
     def for_stream(self) -> Floats:
         """A stream decides at each sound's start, so it meets the voices most like noise."""
         random, choice = self.random, self.random.random()
-        if choice < 0.14:
+        if choice < 0.12:
             return _channels(self._any())
-        if choice < 0.5:
-            return _channels(self._with_air_faults(self._murmur()))
-        take = self._one_of(self._aloud)
-        if random.random() < 0.2:
-            take = self._occluded(take)
-        elif random.random() < 0.7:  # Removing a sensor's own sounds would put the voice at risk.
-            take = Take.of(self._on_another_sensor(take).noisy)
-        take = self._with_own_sounds(Take.of(take.voice))
-        if choice < 0.75:
-            snr = random.uniform(0, 22)
+        if choice < 0.43:
+            snr = random.uniform(-11, 14 if random.random() < 0.85 else 35)
+            return _channels(self._in_a_room(self._murmur(), snr, random.uniform(10, 40)))
+        take = self._worn()
+        if choice < 0.5:  # A murmur turns to a voice.
+            soft = self._murmur().voice * log_uniform(random, 0.1, 0.7)
+            soft *= [1, log_uniform(random, 0.02, 0.3)]
+            late = np.arange(LENGTH) > random.uniform(2, 5) * RATE
+            take = Take.of(np.where(late[:, None], take.voice, soft))
+        if choice < 0.76:
             lead = random.uniform(5, 22) if random.random() < 0.7 else random.uniform(-2, 5)
-            return _channels(self._with_air_faults(take.plus(self._room(), snr, snr - lead)))
+            return _channels(self._in_a_room(take, random.uniform(0, 22), lead))
         take = take.plus(self._room(), *random.uniform([25, 15], 60))
-        if choice < 0.9:  # It is easily taken for a murmur beside a talker.
-            name = random.choice(["rub", "rub", "rumble", "hum", "steps", "chewing"])
+        if choice < 0.92:  # It is easily taken for a murmur beside a talker.
+            name = random.choice(["rub", "rub", "rumble", "rumble", "hum", "steps", "chewing"])
             take = take.plus(disturbances.IN_BODY[name](random, LENGTH), random.uniform(-2, 10))
         return _channels(take)
+
+    def _worn(self) -> Take:
+        """A voice aloud. Its sensor's own sounds count as voice, since removing them is a risk."""
+        random, take = self.random, self._one_of(self._aloud)
+        choice = random.random()
+        if choice < 0.12:
+            take = self._occluded(take)
+        elif choice < 0.3:  # A firm sensor is as coherent with the air as the room is.
+            air = shapes.filtered(take.voice[:, 1], shapes.ripple(random, 8))
+            take = Take(*2 * [surroundings.overheard(stereo([air, air]), random)])
+        elif choice < 0.75:
+            take = self._on_another_sensor(take)
+            own = shapes.filtered((take.noisy - take.voice)[:, 0], shapes.band_pass(130, 2e4, 2, 3))
+            take = Take.of(take.voice + np.outer(own, [1, 0]))
+        return self._with_own_sounds(Take.of(take.voice))
+
+    def _in_a_room(self, take: Take, snr: float, lead: float) -> Take:
+        """The air channel's SNR is ``lead`` below the body's, and that channel may have faults."""
+        random, take = self.random, take.plus(self._room(), snr, snr - lead)
+        if random.random() < 0.1:
+            wind = disturbances.wind(random, LENGTH)
+            take = take.plus(wind, air_snr=snr - lead + random.uniform(-12, 5))
+        air = take.noisy[:, 1]
+        if random.random() < 0.06:  # Its gain is knocked, and it overloads.
+            start = int(random.uniform(0.5, 3.5) * RATE)
+            part, limit = air[start : start + int(random.uniform(0.1, 1.2) * RATE)], 8 * air.std()
+            part[:] = np.clip(part * log_uniform(random, 0.02, 50), -limit, limit)
+        elif random.random() < 0.04:  # It hears another room.
+            air[:] = self._room()[:, 1]
+            take.voice[:, 1] = 0
+        return take.drifting(int(random.integers(-80, 90))) if random.random() < 0.2 else take
 
     def _with_own_sounds(self, take: Take) -> Take:
         """A throat rasps as it speaks, and a faint sound between words is not worth a risk."""
@@ -64,7 +109,7 @@ class Remixer:
             rasp = made(random, LENGTH) * (heard + 0.01) ** random.uniform(0.3, 1)
             take = take.plus(rasp, random.uniform(5, 22))
         if random.random() < 0.35:
-            name = random.choice(["knocks", "knocks", "rub", "chewing", "rumble"])
+            name = random.choice(["knocks", "knocks", "rub", "chewing"])
             take = take.plus(disturbances.IN_BODY[name](random, LENGTH), random.uniform(14, 30))
         return Take.of(take.noisy)
 
@@ -80,7 +125,9 @@ class Remixer:
             return surroundings.overheard(stereo([source, source]), random)
 
         first, choice = noise(), random.random()
-        if random.random() < 0.2:
+        if _has_pitch(first[:, 1]):  # A change in such a noise would teach it to remove a voice.
+            return first
+        if random.random() < 0.15:
             first = by_one_path(
                 first[:, 1] if random.random() < 0.7 else disturbances.hiss(random, LENGTH)
             )
@@ -90,24 +137,14 @@ class Remixer:
             first = unit(
                 first * ((1 + blows) * shapes.swells(random, LENGTH, (1, 6), (0, 4)))[:, None]
             )
-        if choice < 0.78:
+        if choice < 0.72:
             return first
-        if choice < 0.92:
+        if choice < 0.9:
             second = by_one_path(first[:, 1]) * [log_uniform(random, 0.4, 3), 1]
         else:
-            second = noise() * log_uniform(random, 1, 200)
+            second = noise() * log_uniform(random, 2, 200)
         late = np.arange(LENGTH) > random.uniform(1.5, 4.5) * RATE
         return np.where(late[:, None], second, first)
-
-    def _with_air_faults(self, take: Take) -> Take:
-        random, air = self.random, take.noisy[:, 1]
-        if random.random() < 0.06:  # Its gain is knocked, and it overloads.
-            start = int(random.uniform(0.5, 3.5) * RATE)
-            part, limit = air[start : start + int(random.uniform(0.1, 1.2) * RATE)], 8 * air.std()
-            part[:] = np.clip(part * log_uniform(random, 0.02, 50), -limit, limit)
-        elif random.random() < 0.03:  # It hears another room.
-            air[:] = self._room()[:, 1] * air.std() + take.voice[:, 1]
-        return take.drifting(int(random.integers(-80, 90))) if random.random() < 0.2 else take
 
     def _on_another_sensor(self, take: Take) -> Take:
         """A real sensor may hear little but the pitch, unevenly, over a loud floor of its own."""
@@ -161,13 +198,7 @@ class Remixer:
         clicks = shapes.filtered(clicks * random.standard_normal(length), tone)
         breath = unit(breath)
         breath[:, 0] += random.uniform(0, 1.1) * unit(clicks)
-        snr = random.uniform(-11, 14 if random.random() < 0.85 else 35)
-        air_snr = snr - random.uniform(10, 40)
-        take = Take.of(breath).plus(self._room(), snr, air_snr)
-        if random.random() < 0.15:
-            wind = disturbances.IN_AIR["wind"](random, length)
-            take = take.plus(wind, air_snr=air_snr + random.uniform(-12, 5))
-        return take
+        return Take.of(breath)
 
     def _occluded(self, take: Take) -> Take:
         """A sealed ear booms with the voice, thumps with the jaw, and overloads its microphone."""
