@@ -15,8 +15,8 @@ from training.remixing import Remixer
 
 #: Each round's learning rate and share of dead sensors. It has new takes, and meets the projection
 #: that the last round's network steers.
-ROUNDS = (6e-3, 0.01), (5e-3, 0.01), (4e-3, 0.01), (2.5e-3, 0.12)
-TAKES, STEPS = 2200, 3400
+ROUNDS = (6e-3, 0.04), (5e-3, 0.08), (3e-3, 0.12)
+TAKES, STEPS = 2200, 3000
 
 
 def train(network: Network, takes: Floats, random: Generator) -> None:

@@ -13,9 +13,9 @@ class alignas(64) Fallback {
   void follow(const wearer::Observation& seen, const wearer::Verdict& verdict, bool air_is_silent,
               float seconds) {
     const wearer::Row voice = verdict.body_share * seen.body;
-    const auto weights = voice.segment<45>(3).sqrt().eval();  // From 100 Hz to 2 kHz.
+    const auto weights = wearer::shared_band(voice).sqrt().eval();
     const float heard = air_is_silent ? 0
-                                      : (weights * verdict.air_share.segment<45>(3)).sum() /
+                                      : (weights * wearer::shared_band(verdict.air_share)).sum() /
                                             (weights.sum() + kTiny);
     const float speaking = verdict.voice * verdict.voice;
     const float quick = speaking * seconds / (seconds + kQuickSeconds);

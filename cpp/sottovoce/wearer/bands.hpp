@@ -32,6 +32,9 @@ inline float total_power(const Row& means) {
   return sum;
 }
 
+/// The bands from 100 Hz to 2 kHz, which every body sensor hears.
+inline auto shared_band(const Row& row) { return row.segment<45>(3); }
+
 /// The channel whose voice is wanted.
 enum class Primary : bool { kBody, kAir };
 

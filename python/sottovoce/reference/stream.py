@@ -1,6 +1,7 @@
 """The causal denoiser at 16 kHz, on sound with no faults. docs/methods.md has the equations."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from sottovoce.checks import Complexes, Floats
 from sottovoce.reference.wearer import WearerModel, bounded, observe, pool
@@ -16,6 +17,7 @@ def denoise(body: Floats, air: Floats, weights: Floats, hop: int, partitions: in
     signals = np.pad([_levelled(x, hop) for x in (body, *air.T)], [(0, 0), (WINDOW - hop, 0)])
     analysis, synthesis = _windows(hop)
     canceller, listener = Canceller(hop, partitions, air.shape[1]), Listener(weights, air.shape[1])
+    suppressor = Suppressor()
     prediction, noise = np.zeros(signals.shape[1]), np.zeros(signals.shape[1])
     for end in range(WINDOW, signals.shape[1] + 1, hop):
         heard, frame = end - WINDOW + hop, slice(end - WINDOW, end)
@@ -31,7 +33,11 @@ def denoise(body: Floats, air: Floats, weights: Floats, hop: int, partitions: in
             coupling = np.exp(_smoothed(listener.coupling.mean) / 2)[:, bins]
             canceller.adapt((signals[0] - prediction)[complete], listener.weights[bins], coupling)
         if heard >= 2 * hop:
-            gain, blend = listener.verdict[2:, _BAND_OF_BIN]
+            power = pool(_power(y - d), 1)
+            if heard % (2 * hop) == 0:
+                suppressor.learn(listener, power)
+            gain = suppressor.gains(listener, power)[_BAND_OF_BIN]
+            blend = listener.verdict[3, _BAND_OF_BIN]
             rest = np.fft.irfft(y - gain * (y - blend * d), WINDOW)
             noise[end - 2 * hop : end] += synthesis * rest[-2 * hop :]
     return (body - np.ptp(body[:hop]) * noise[WINDOW - hop :])[:-hop]
@@ -99,7 +105,7 @@ class Listener:
         self.echoing_air += _step(VERDICT, 0.02) * (seen[1] - self.echoing_air)
         residue = np.log((seen[4] + _FLOOR) / (self.echoing_air + _FLOOR))
         seen[6] = bounded(residue - self.residue.mean) * (self.residue.filled > 0)
-        self.verdict, _ = self.model.verdict(self.model.features(seen, VERDICT / RATE))
+        self.verdict, self.voice = self.model.verdict(self.model.features(seen, VERDICT / RATE))
 
         body, air = self.verdict[:2]
         overall = np.mean((body * air)[3:48])
@@ -110,6 +116,38 @@ class Listener:
             ratios = np.log((seen[0] + _FLOOR) / (pool(_power(references), 1) + _FLOOR))
             self.coupling.follow(ratios, _step(VERDICT, 1), noise_only, 0.25)
             self.residue.follow(residue, _step(VERDICT, 0.5), noise_only, 0.5)
+
+
+class Suppressor:
+    """The online IS-NTF that has a say in a murmur's gains."""
+
+    def __init__(self) -> None:
+        self.activations, self.spectrum, self.noise = np.zeros((3, BANDS))
+        self.sums, self.shares = np.zeros((2, BANDS)), np.zeros(2)
+
+    def learn(self, listener: Listener, power: Floats) -> None:
+        (body, air, gain, _), heard = listener.verdict, listener.echoing_air
+        terms = np.array([(1 - gain) * power, heard]) / (self._modelled() + 0.1 * power)
+        self.sums += _step(VERDICT, 0.5) * (terms - self.sums)
+        self.noise = self.sums[0] / (self.sums[1] + _FLOOR) * heard
+        self.spectrum += _step(VERDICT, 2) * (_smoothed(gain * power, 4) - self.spectrum)
+        self.shares += _step(VERDICT, 1) * (
+            np.mean([body[3:48], (body * air)[3:48]], 1) - self.shares
+        )
+
+    def gains(self, listener: Listener, power: Floats) -> Floats:
+        gain, widths = listener.verdict[2], np.diff(BAND_EDGES)
+        self.activations += 0.03 * (power @ widths) / (self.spectrum @ widths + _FLOOR)
+        share = self.spectrum / self._modelled()
+        wanted = _smoothed(self.activations * share * power / self._modelled(), 4)
+        self.activations = 0.75 * wanted / (_smoothed(share, 4) + _FLOOR)
+        speech, noise = np.sqrt([gain * self.activations * self.spectrum, (1 - gain) * self.noise])
+        joint = (speech + _FLOOR * gain) / (speech + noise + _FLOOR)
+        murmuring = listener.voice / (1 + (self.shares[1] / (self.shares[0] / 4 + _FLOOR)) ** 4)
+        return np.asarray(gain + murmuring * (joint - gain))
+
+    def _modelled(self) -> Floats:
+        return np.asarray(self.activations * self.spectrum + self.noise + _FLOOR)
 
 
 class LevelRatio:
@@ -144,9 +182,9 @@ def _windows(hop: int) -> tuple[Floats, Floats]:
     return analysis, np.r_[entering, 1 - entering] / analysis[-2 * hop :]
 
 
-def _smoothed(values: Floats) -> Floats:
-    padded = np.concatenate([values[..., :1], values, values[..., -1:]], axis=-1)
-    return np.asarray((padded[..., :-2] + values + padded[..., 2:]) / 3)
+def _smoothed(values: Floats, reach: int = 1) -> Floats:
+    padded = np.pad(values, [(0, 0)] * (values.ndim - 1) + [(reach, reach)], "edge")
+    return np.asarray(sliding_window_view(padded, 2 * reach + 1, axis=-1).mean(axis=-1))
 
 
 def _odds(share: Floats) -> Floats:

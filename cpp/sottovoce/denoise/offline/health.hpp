@@ -48,9 +48,6 @@ inline bool is_copy(const Signal& body, const Signal& air, Index hop) {
          unexplained({range.first, range.size - 1}, range.size / 8192 * 2 + 1, pair) < kExact;
 }
 
-/// The bands from 100 Hz to 2 kHz, which every body sensor hears.
-inline auto shared_band(const wearer::Row& row) { return row.segment<45>(3); }
-
 /// Whether the phase between the channels is steadier than chance would have it.
 inline bool are_related(const wearer::Observation* seen, Index frames) {
   using Band = Eigen::Array<float, 45, 1>;
@@ -62,7 +59,8 @@ inline bool are_related(const wearer::Observation* seen, Index frames) {
     for (Index first = part.first; first < part.first + 2; ++first) {
       Band re = Band::Zero(), im = Band::Zero(), chance = Band::Zero();
       for (Index t = first; t < part.end(); t += 2) {
-        const Band x = shared_band(seen[t].cross_re), y = shared_band(seen[t].cross_im);
+        const Band x = wearer::shared_band(seen[t].cross_re),
+                   y = wearer::shared_band(seen[t].cross_im);
         const Band scale = (x.square() + y.square() + 1e-30F).rsqrt();
         re += x * scale, im += y * scale, chance += (x * scale).square() + (y * scale).square();
       }

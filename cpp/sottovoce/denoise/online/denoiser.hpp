@@ -3,7 +3,7 @@
 //   body y ───────────────┬── c = y - D ──┬─▶ speech = gain (y - blend D); the rest is the noise
 //   references ── Canceller: D            │
 //                     ▲ weights           ▼
-//                     └─────────── wearer model ── gain, blend
+//                     └─────────── wearer model ── blend, and gain by way of the Suppressor
 #pragma once
 
 #include <optional>
@@ -12,6 +12,7 @@
 #include "sottovoce/denoise/online/channel.hpp"
 #include "sottovoce/denoise/online/framing.hpp"
 #include "sottovoce/denoise/online/level_ratio.hpp"
+#include "sottovoce/denoise/online/suppressor.hpp"
 #include "sottovoce/wearer/network.hpp"
 
 namespace sottovoce::stream {
@@ -65,7 +66,7 @@ class Denoiser {
     if (due) listen(learning);
     if (!body_.is_silent()) heard.active = !dead_air && (due || heard.active != 0);
     if (heard.active != 0 && learning && !(due && layout_.thrifty)) adapt();
-    if (heard.active != 0) keep_only_noise();
+    if (heard.active != 0) keep_only_noise(due);
 
     // Only a restored state that no denoiser made, or a fault of ours, could fail this.
     if (!std::isfinite(body_spectrum_.re.sum() + body_spectrum_.im.sum() + heard.verdict.voice)) {
@@ -111,6 +112,7 @@ class Denoiser {
     wearer::Features features;
     wearer::Network network;
     wearer::Verdict verdict;
+    Suppressor suppressor;
     Row echoing_air;
     float share;  // of the prediction, in the last frame
     std::uint32_t turn;
@@ -245,7 +247,7 @@ class Denoiser {
   static Row learning_weights(const Row& body_share, const Row& air_share) {
     const auto odds = [](const auto& share) { return share / (1.001F - share); };
     const Row both = body_share * air_share;
-    const float overall = both.segment<45>(3).mean();  // from 100 Hz to 2 kHz
+    const float overall = wearer::shared_band(both).mean();
     return 1 / (1 + 0.6F * odds(body_share.min(0.98F)) + 3 * odds(air_share) + 10 * odds(both) +
                 100 * overall * odds(overall));
   }
@@ -253,9 +255,12 @@ class Denoiser {
   static float verdict_step(float seconds) { return kVerdictSeconds / (kVerdictSeconds + seconds); }
 
   Row power_of(const Channel& channel) {
-    Row power;
     framing_.analyse(channel.history(), spare_);
-    bands_.pool<1>([&](Index k) { return std::array{spare_.power()[k]}; }, {&power});
+    return power_of(spare_);
+  }
+  EIGEN_DONT_INLINE Row power_of(const Spectrum& spectrum) const {
+    Row power;
+    bands_.pool<1>([&](Index k) { return std::array{spectrum.power()[k]}; }, {&power});
     return power;
   }
 
@@ -265,16 +270,19 @@ class Denoiser {
   }
 
   /// Turns `body_spectrum_` into what must be subtracted from the body channel.
-  void keep_only_noise() {
+  void keep_only_noise(bool new_verdict) {
     const wearer::Verdict& verdict = heard_->verdict;
+    const Row power = power_of(other_);
+    if (new_verdict) heard_->suppressor.learn(verdict, power, heard_->echoing_air, kVerdictSeconds);
+    const Row gains = heard_->suppressor.gains(verdict, power);
     Array gain{work_, layout_.bins}, blend{work_ + layout_.bins, layout_.bins};
-    bands_.spread(verdict.gain, gain.data(), gain.size());
+    bands_.spread(gains, gain.data(), gain.size());
     bands_.spread(verdict.blend, blend.data(), blend.size());
     const auto remove_speech = [&](Array& body, const Array& estimate, const Array& playback) {
       auto y = body.head(layout_.bins);
       y -= gain * (y + blend * (estimate - y));
       if (playback_bits_ != 0) y += playback;
-      body.tail(body.size() - layout_.bins) *= 1 - bands_.top(verdict.gain);
+      body.tail(body.size() - layout_.bins) *= 1 - bands_.top(gains);
     };
     remove_speech(body_spectrum_.re, other_.re, playback_spectrum_.re);
     remove_speech(body_spectrum_.im, other_.im, playback_spectrum_.im);
