@@ -136,14 +136,15 @@ class Suppressor:
         )
 
     def gains(self, listener: Listener, power: Floats) -> Floats:
-        gain, widths = listener.verdict[2], np.diff(BAND_EDGES)
-        self.activations += 0.03 * (power @ widths) / (self.spectrum @ widths + _FLOOR)
+        gain = listener.verdict[2]
+        self.activations += 0.03 * power.sum() / (self.spectrum.sum() + _FLOOR)
         share = self.spectrum / self._modelled()
         wanted = _smoothed(self.activations * share * power / self._modelled(), 4)
         self.activations = 0.75 * wanted / (_smoothed(share, 4) + _FLOOR)
         speech, noise = np.sqrt([gain * self.activations * self.spectrum, (1 - gain) * self.noise])
         joint = (speech + _FLOOR * gain) / (speech + noise + _FLOOR)
-        murmuring = listener.voice / (1 + (self.shares[1] / (self.shares[0] / 4 + _FLOOR)) ** 4)
+        aloud = self.shares[1] / (self.shares[0] / 4 + _FLOOR)
+        murmuring = min(listener.voice / 0.1, 1) / (1 + aloud**4)
         return np.asarray(gain + murmuring * (joint - gain))
 
     def _modelled(self) -> Floats:

@@ -94,19 +94,7 @@ class Canceller {
     Array signal = fft_.signal();
     signal.head(layout_.block - hop).setZero();
     signal.tail(hop) = residual.tail(hop + layout_.lookahead).head(hop);
-    fft_.forward(spectrum_);
-    Array power{signal.data(), bins_};
-    power = spectrum_.power();
-    smooth(power.data(), bins_);
-    error_power_ += layout_.step(kErrorSeconds) * (power - error_power_);
-    for (Index k = 0; k < bins_; k += kLanes<float>) {
-      layout_.references == 1 ? update(k, std::integral_constant<Index, 1>{})
-                              : update(k, layout_.references);
-    }
-    // The partitions take turns.
-    const std::uint32_t pace = layout_.thrifty ? 2 : 1, turn = clock_->turn++;
-    if (turn % pace == 0)
-      constrain(static_cast<Index>(turn / pace % static_cast<std::uint32_t>(taps_)));
+    learn_from_signal();
   }
 
   /// Takes over an older filter, and delays it by the lookahead. `taps` is scratch for two hops.
@@ -190,6 +178,22 @@ class Canceller {
       store(&spectrum_.re[k], sum.re), store(&spectrum_.im[k], sum.im);
     }
     fft_.inverse(spectrum_);
+  }
+
+  EIGEN_DONT_INLINE void learn_from_signal() {
+    fft_.forward(spectrum_);
+    Array power{fft_.signal().data(), bins_};
+    power = spectrum_.power();
+    smooth(power.data(), bins_);
+    error_power_ += layout_.step(kErrorSeconds) * (power - error_power_);
+    for (Index k = 0; k < bins_; k += kLanes<float>) {
+      layout_.references == 1 ? update(k, std::integral_constant<Index, 1>{})
+                              : update(k, layout_.references);
+    }
+    // The partitions take turns.
+    const std::uint32_t pace = layout_.thrifty ? 2 : 1, turn = clock_->turn++;
+    if (turn % pace == 0)
+      constrain(static_cast<Index>(turn / pace % static_cast<std::uint32_t>(taps_)));
   }
 
   /// One Kalman step on the vector of bins from `k`. `count` is the number of references.

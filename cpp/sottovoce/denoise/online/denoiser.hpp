@@ -56,10 +56,10 @@ class Denoiser {
     if (playback_bits_ != 0) canceller_.predict(playback_bits_, playback_);
 
     Heard& heard = *heard_;
-    // A verdict serves two hops. To save work, every third serves three, except in the training.
-    const std::uint32_t cycle = layout_.thrifty && witness_ == nullptr ? 7 : 2;
+    // A verdict serves two hops. To save work, every other serves three, except in the training.
+    const std::uint32_t cycle = layout_.thrifty && witness_ == nullptr ? 5 : 2;
     heard.turn = (heard.turn + 1) % cycle;
-    const bool due = heard.turn % 2 == 0 && heard.turn != 6 && !body_.is_silent();
+    const bool due = heard.turn % 2 == 0 && heard.turn != 4 && !body_.is_silent();
     const bool dead_air = air(layout_.first_air()).is_silent() && !is_voiceless();
     const bool learning = !hop.frozen && is_whole();
     analyse(due);

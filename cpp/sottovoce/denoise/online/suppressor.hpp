@@ -38,8 +38,7 @@ class Suppressor {
   /// The verdict's gains, brought half-way to this model's in their odds if the wearer murmurs. A
   /// voice aloud has harmonics, for which the model is too smooth.
   EIGEN_DONT_INLINE Row gains(const wearer::Verdict& verdict, const Row& power) {
-    const float total = wearer::total_power(spectrum_) + kPowerFloor;
-    activations_ += kOnset * wearer::total_power(power) / total;
+    activations_ += kOnset * power.sum() / (spectrum_.sum() + kPowerFloor);
     const Row weight = modelled().inverse(), share = spectrum_ * weight;
     activations_ =
         kSparsity * spread(activations_ * share * (power * weight)) / (spread(share) + kPowerFloor);
@@ -48,7 +47,8 @@ class Suppressor {
     const Row noise = ((1 - verdict.gain).max(0.0F) * noise_).sqrt();
     const Row joint = (speech + kPowerFloor * verdict.gain) / (speech + noise + kPowerFloor);
     const float aloud = in_both_ / (kMostInAir * in_body_ + kPowerFloor);
-    const float murmuring = verdict.voice / (1 + aloud * aloud * aloud * aloud);
+    const float speaking = std::min(verdict.voice / kPossibleVoice, 1.0F);
+    const float murmuring = speaking / (1 + aloud * aloud * aloud * aloud);
     return verdict.gain + murmuring * (joint - verdict.gain);
   }
 
@@ -59,6 +59,7 @@ class Suppressor {
   static constexpr float kLeastModelled = 0.1F;  // so that one click cannot outweigh the rest
   static constexpr float kOnset = 0.03F;  // A multiplicative step could not rise from nothing.
   static constexpr float kSparsity = 0.75F;
+  static constexpr float kPossibleVoice = 0.1F;
   static constexpr float kMostInAir = 0.25F;  // of a murmur's cells
 
   Row modelled() const { return activations_ * spectrum_ + noise_ + kPowerFloor; }
