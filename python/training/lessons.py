@@ -15,7 +15,7 @@ from training import losses
 from training.network import Memory, Network
 
 FRAMES_IN_A_BATCH = 2300  #: More would leave the cache, and cost half as much again a frame.
-MOST_DANGER = 8
+MOST_DANGER = 4
 Indices = NDArray[np.int64]
 
 

@@ -32,7 +32,7 @@ def train(network: Network, takes: Floats, random: Generator) -> None:
 
     def show(weights: Floats) -> Tensor:
         count = fitting.scaled(TAKES)
-        return examples.drawn(lambda: example(weights, remixer.for_stream(), random), count)
+        return examples.drawn(lambda: example(weights, remixer, random), count)
 
     for rate, end in pairwise(np.linspace(LEARNING_RATE, 0, ROUNDS + 1)):
         recent.append(show(network.weights()))
@@ -47,13 +47,12 @@ def _cautious_from_the_start(output: losses.Output) -> Tensor:
     return losses.cautious(output) + losses.lost_voice(output, slice(FIRST_WORD)).mean() / 3
 
 
-def example(weights: Floats, take: Floats, random: Generator) -> Floats:
-    voiceless = random.random() < 0.12
+def example(weights: Floats, remixer: Remixer, random: Generator) -> Floats:
+    choice = random.random()
+    take, voiceless = remixer.with_echo() if choice < 0.08 else remixer.for_stream(), choice < 0.14
     if voiceless:
-        # With the user's word, even a lone talker in both channels is noise.
-        silenced = slice(0 if random.random() < 0.2 else 1, 2)
-        take[:2][silenced] -= take[2:][silenced]
-        take[2:][silenced] = 0
+        take[1] -= take[3]
+        take[3] = 0
     preset = int(random.choice(len(PRESETS), p=PRESET_SHARES))
     stream = native.Stream.denoiser(weights, RATE, preset, 1, voiceless, 1, RATE, 0)
     body, air = take[:2]

@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from sottovoce.checks import Floats
 from sottovoce.simulation import disturbances, shapes, surroundings
+from sottovoce.simulation.acoustics import convolve
 from sottovoce.simulation.shapes import RATE, log_uniform, stereo, unit
 from sottovoce.simulation.take import Take
 from training.scenes import LENGTH
@@ -49,25 +50,40 @@ class Remixer:
     def for_stream(self) -> Floats:
         """A stream decides at each sound's start, so it meets the voices most like noise."""
         random, choice = self.random, self.random.random()
-        if choice < 0.12:
+        if choice < 0.22:
             return _channels(self._any())
-        if choice < 0.43:
+        if choice < 0.56:
             snr = random.uniform(-11, 14 if random.random() < 0.85 else 35)
             return _channels(self._in_a_room(self._murmur(), snr, random.uniform(10, 40)))
         take = self._worn()
-        if choice < 0.5:  # A murmur turns to a voice.
+        if choice < 0.6:  # A murmur turns to a voice.
             soft = self._murmur().voice * log_uniform(random, 0.1, 0.7)
             soft *= [1, log_uniform(random, 0.02, 0.3)]
             late = np.arange(LENGTH) > random.uniform(2, 5) * RATE
             take = Take.of(np.where(late[:, None], take.voice, soft))
-        if choice < 0.76:
+        if choice < 0.78:
             lead = random.uniform(5, 22) if random.random() < 0.7 else random.uniform(-2, 5)
             return _channels(self._in_a_room(take, random.uniform(0, 22), lead))
         take = take.plus(self._room(), *random.uniform([25, 15], 60))
-        if choice < 0.92:  # It is easily taken for a murmur beside a talker.
+        if choice < 0.96:  # It is easily taken for a murmur beside a talker.
             name = random.choice(["rub", "rub", "rumble", "rumble", "hum", "steps", "chewing"])
             take = take.plus(disturbances.IN_BODY[name](random, LENGTH), random.uniform(-2, 10))
         return _channels(take)
+
+    def with_echo(self) -> Floats:
+        """The reference is a loudspeaker's signal, whose echo may be long, distorted and adrift."""
+        random = self.random
+        played = self._one_of(self._aloud).voice[:, 1]
+        speaker = np.tanh(unit(played) * log_uniform(random, 0.03, 1))
+        echo = convolve(speaker, surroundings.room(random)[:, 0])
+        echo = unit(shapes.filtered(echo, shapes.ripple(random, 5)))
+        floor = disturbances.hiss(random, LENGTH) + disturbances.rumble(random, LENGTH)
+        noise = stereo([echo + log_uniform(random, 0.003, 0.1) * floor, unit(played)])
+        start, level = random.uniform(-3, 8) * RATE, log_uniform(random, 0.3, 4)
+        wearer = self._one_of(self._aloud) if random.random() < 0.7 else self._murmur()
+        voice = np.outer(level * unit(wearer.voice[:, 0]) * (np.arange(LENGTH) > start), [1, 0])
+        lead, drift = log_uniform(random, 1, 1200), random.normal(0, 100) * random.random()
+        return _channels(Take(voice + noise, voice).drifting(-int(lead), drift))
 
     def _worn(self) -> Take:
         """A voice aloud. Its sensor's own sounds count as voice, since removing them is a risk."""
@@ -75,10 +91,10 @@ class Remixer:
         choice = random.random()
         if choice < 0.12:
             take = self._occluded(take)
-        elif choice < 0.3:  # A firm sensor is as coherent with the air as the room is.
+        elif choice < 0.22:  # A firm sensor is as coherent with the air as the room is.
             air = shapes.filtered(take.voice[:, 1], shapes.ripple(random, 8))
             take = Take(*2 * [surroundings.overheard(stereo([air, air]), random)])
-        elif choice < 0.75:
+        elif choice < 0.6:
             take = self._on_another_sensor(take)
             own = shapes.filtered((take.noisy - take.voice)[:, 0], shapes.band_pass(130, 2e4, 2, 3))
             take = Take.of(take.voice + np.outer(own, [1, 0]))
@@ -103,14 +119,14 @@ class Remixer:
     def _with_own_sounds(self, take: Take) -> Take:
         """A throat rasps as it speaks, and a faint sound between words is not worth a risk."""
         random = self.random
-        if random.random() < 0.35:
+        if random.random() < 0.2:
             heard = _envelope(np.diff(take.voice[:, random.integers(2)], prepend=0))
             made = disturbances.rub if random.random() < 0.4 else disturbances.hiss
             rasp = made(random, LENGTH) * (heard + 0.01) ** random.uniform(0.3, 1)
             take = take.plus(rasp, random.uniform(5, 22))
-        if random.random() < 0.35:
+        if random.random() < 0.15:
             name = random.choice(["knocks", "knocks", "rub", "chewing"])
-            take = take.plus(disturbances.IN_BODY[name](random, LENGTH), random.uniform(14, 30))
+            take = take.plus(disturbances.IN_BODY[name](random, LENGTH), random.uniform(18, 30))
         return Take.of(take.noisy)
 
     def _room(self) -> Floats:
