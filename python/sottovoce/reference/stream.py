@@ -17,29 +17,31 @@ def denoise(body: Floats, air: Floats, weights: Floats, hop: int, partitions: in
     signals = np.pad([_levelled(x, hop) for x in (body, *air.T)], [(0, 0), (WINDOW - hop, 0)])
     analysis, synthesis = _windows(hop)
     canceller, listener = Canceller(hop, partitions, air.shape[1]), Listener(weights, air.shape[1])
-    suppressor = Suppressor()
+    suppressor, completion, restraint = Suppressor(), Completion(), Restraint()
     prediction, noise = np.zeros(signals.shape[1]), np.zeros(signals.shape[1])
     for end in range(WINDOW, signals.shape[1] + 1, hop):
         heard, frame = end - WINDOW + hop, slice(end - WINDOW, end)
         complete = slice(end - hop - canceller.ahead, end - canceller.ahead)
         prediction[complete.start : end] = canceller.predict(signals[1:, frame])
+        completion.apply(signals[0, frame], prediction[frame], hop)
         frames = np.vstack([signals[:, frame], prediction[frame]])
         y, *references, d = np.fft.rfft(frames * analysis)[:, :-1]
         d *= min(4 * _power(y).sum() / (_power(d).sum() + _FLOOR), 1)
-        if heard % (2 * hop) == 0:
+        if heard % VERDICT == 0:
             listener.listen(y, np.array(references), y - d, learning=heard >= WINDOW)
         if heard >= WINDOW:
             bins = _BAND_OF_BIN[:: WINDOW // (2 * hop)]
             coupling = np.exp(_smoothed(listener.coupling.mean) / 2)[:, bins]
             canceller.adapt((signals[0] - prediction)[complete], listener.weights[bins], coupling)
-        if heard >= 2 * hop:
+        if heard >= VERDICT:
             power = pool(_power(y - d), 1)
-            if heard % (2 * hop) == 0:
+            if heard % VERDICT == 0:
                 suppressor.learn(listener, power)
             gain = suppressor.gains(listener, power)[_BAND_OF_BIN]
             blend = listener.verdict[3, _BAND_OF_BIN]
-            rest = np.fft.irfft(y - gain * (y - blend * d), WINDOW)
-            noise[end - 2 * hop : end] += synthesis * rest[-2 * hop :]
+            rest = y - gain * (y - blend * d)
+            rest *= restraint.share(_power(rest).sum(), _power(y).sum(), hop)
+            noise[end - 2 * hop : end] += synthesis * np.fft.irfft(rest, WINDOW)[-2 * hop :]
     return (body - np.ptp(body[:hop]) * noise[WINDOW - hop :])[:-hop]
 
 
@@ -69,7 +71,7 @@ class Canceller:
 
     def adapt(self, residual: Floats, weights: Floats, coupling: Floats) -> None:
         hop, scale = self.hop, coupling.T
-        drift, recent, quick = (_step(hop, seconds) for seconds in (15, 0.1, 0.014))
+        drift, recent, quick = (_step(hop, seconds) for seconds in (5, 0.1, 0.014))
         error = np.fft.rfft(np.pad(residual, (hop, 0)))[:hop]
         self.error_power += quick * (_smoothed(_power(error)) - self.error_power)
 
@@ -99,18 +101,21 @@ class Listener:
     def __init__(self, weights: Floats, references: int) -> None:
         self.model, self.echoing_air = WearerModel(weights), np.zeros(BANDS)
         self.coupling, self.residue = LevelRatio((references, BANDS)), LevelRatio((BANDS,))
+        self.in_air = np.zeros(2)  # the voice and the noise
 
     def listen(self, y: Complexes, references: Complexes, c: Complexes, learning: bool) -> None:
         seen = observe(y[None], references[:1], c[None], y[None])[0]
         self.echoing_air += _step(VERDICT, 0.02) * (seen[1] - self.echoing_air)
         residue = np.log((seen[4] + _FLOOR) / (self.echoing_air + _FLOOR))
         seen[6] = bounded(residue - self.residue.mean) * (self.residue.filled > 0)
-        self.verdict, self.voice = self.model.verdict(self.model.features(seen, VERDICT / RATE))
+        self.verdict, _ = self.model.verdict(self.model.features(seen, VERDICT / RATE))
 
         body, air = self.verdict[:2]
         overall = np.mean((body * air)[3:48])
         doubts = 0.6 * _odds(np.minimum(body, 0.98)) + 3 * _odds(air) + 10 * _odds(body * air)
-        self.weights = 1 / (1 + doubts + 100 * overall * _odds(overall))
+        self.in_air += _step(VERDICT, 1) * (np.array([air, 1 - air]) @ seen[1] - self.in_air)
+        snr = self.in_air[0] / (self.in_air @ [1e-3, 1] + _FLOOR)
+        self.weights = 1 / (1 + doubts + 100 * overall * _odds(overall) + snr**3)
         if learning:
             noise_only = (self.weights + 0.05) * (1.05 - body)
             ratios = np.log((seen[0] + _FLOOR) / (pool(_power(references), 1) + _FLOOR))
@@ -144,11 +149,35 @@ class Suppressor:
         speech, noise = np.sqrt([gain * self.activations * self.spectrum, (1 - gain) * self.noise])
         joint = (speech + _FLOOR * gain) / (speech + noise + _FLOOR)
         aloud = self.shares[1] / (self.shares[0] / 4 + _FLOOR)
-        murmuring = min(listener.voice / 0.1, 1) / (1 + aloud**4)
-        return np.asarray(gain + murmuring * (joint - gain))
+        return np.asarray(gain + (joint - gain) / (1 + aloud**4))
 
     def _modelled(self) -> Floats:
         return np.asarray(self.activations * self.spectrum + self.noise + _FLOOR)
+
+
+class Completion:
+    """Stands in for the part of the newest samples' prediction that is still to come."""
+
+    early = late = 0.0
+
+    def apply(self, body: Floats, prediction: Floats, hop: int) -> None:
+        residual, count, step = body - prediction, hop // 2, _step(hop, 1)
+        self.late += step * (np.sum(residual[-hop - count : -hop] ** 2) - self.late)
+        left = np.sqrt(min(self.late / (self.early + _FLOOR), 1))
+        self.early += step * (np.sum(residual[-count:] ** 2) - self.early)
+        prediction[-count:] += (1 - left) * residual[-count:]
+
+
+class Restraint:
+    """Limits how fast the noise that is removed may grow."""
+
+    peak = 0.0
+
+    def share(self, noise: float, whole: float, hop: int) -> float:
+        most = 16 * self.peak + 0.002 * whole + _FLOOR
+        risen = self.peak + _step(hop, 0.3) * (min(noise, most) - self.peak)
+        self.peak = max(risen, (1 - _step(hop, 3)) * self.peak)
+        return float(np.sqrt(most / max(noise, most)))
 
 
 class LevelRatio:

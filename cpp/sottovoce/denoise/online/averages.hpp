@@ -3,12 +3,19 @@
 
 #include <utility>
 
-#include "sottovoce/core/arena.hpp"
+#include "sottovoce/denoise/online/layout.hpp"
 
 namespace sottovoce::stream {
 
 /// Added to powers, which are near 1, so that an empty bin divides safely.
 inline constexpr float kPowerFloor = 1e-12F;
+
+inline constexpr float kVerdictSeconds = kVerdictMs / 1000.0F;
+
+/// The weight of one verdict in an average over `seconds`.
+constexpr float verdict_step(float seconds) {
+  return kVerdictSeconds / (kVerdictSeconds + seconds);
+}
 
 /// Averages each value with its two neighbours.
 inline void smooth(float* values, Index count) {

@@ -123,7 +123,7 @@ class Canceller {
   static constexpr float kDecaySeconds = 0.022F;
   // Between measurements P returns to the prior and grows with the filter. It grows quickly where
   // the filter's steps keep to one direction, as they do when the noise's path has changed.
-  static constexpr float kDriftSeconds = 15;
+  static constexpr float kDriftSeconds = 5;
   static constexpr float kTrendSeconds = 0.1F;
   static constexpr float kTrendWeight = 10;
   static constexpr float kErrorSeconds = 0.014F;

@@ -10,8 +10,11 @@
 
 #include "sottovoce/denoise/online/canceller.hpp"
 #include "sottovoce/denoise/online/channel.hpp"
+#include "sottovoce/denoise/online/completion.hpp"
 #include "sottovoce/denoise/online/framing.hpp"
+#include "sottovoce/denoise/online/learning_weights.hpp"
 #include "sottovoce/denoise/online/level_ratio.hpp"
+#include "sottovoce/denoise/online/restraint.hpp"
 #include "sottovoce/denoise/online/suppressor.hpp"
 #include "sottovoce/wearer/network.hpp"
 
@@ -29,6 +32,7 @@ class Denoiser {
         work_(memory.fixed.take<float>(work_size(layout))),
         couplings_(memory.learned.take<LevelRatio>(layout.references)),
         residue_(memory.learned.take<LevelRatio>()),
+        restraint_(memory.learned.take<Restraint>()),
         heard_(memory.heard.take<Heard>()),
         body_(layout, memory),
         framing_(layout, work_, memory),
@@ -54,25 +58,27 @@ class Denoiser {
     canceller_.hear([&](Index r) -> const Array& { return air(r).history(); });
     canceller_.predict(~playback_bits_, prediction_);
     if (playback_bits_ != 0) canceller_.predict(playback_bits_, playback_);
-
     Heard& heard = *heard_;
-    // A verdict serves two hops. To save work, every other serves three, except in the training.
-    const std::uint32_t cycle = layout_.thrifty && witness_ == nullptr ? 5 : 2;
-    heard.turn = (heard.turn + 1) % cycle;
-    const bool due = heard.turn % 2 == 0 && heard.turn != 4 && !body_.is_silent();
+    heard.completion.apply(body_.history(), prediction_, layout_);
+
+    // To save work, every other verdict serves a hop longer, except in the training.
+    const auto hops = static_cast<std::uint32_t>(layout_.hops_in_verdict());
+    heard.turn = (heard.turn + 1) % (2 * hops + (layout_.thrifty && witness_ == nullptr ? 1 : 0));
+    const bool due = (heard.turn == 0 || heard.turn == hops) && !body_.is_silent();
     const bool dead_air = air(layout_.first_air()).is_silent() && !is_voiceless();
     const bool learning = !hop.frozen && is_whole();
     analyse(due);
     if (due) listen(learning);
     if (!body_.is_silent()) heard.active = !dead_air && (due || heard.active != 0);
     if (heard.active != 0 && learning && !(due && layout_.thrifty)) adapt();
-    if (heard.active != 0) keep_only_noise(due);
+    const float share = heard.active != 0 ? keep_only_noise(due) : 0;
 
     // Only a restored state that no denoiser made, or a fault of ours, could fail this.
-    if (!std::isfinite(body_spectrum_.re.sum() + body_spectrum_.im.sum() + heard.verdict.voice)) {
+    if (!std::isfinite(body_spectrum_.re.sum() + body_spectrum_.im.sum() + heard.verdict.voice +
+                       share)) {
       forget();
     }
-    heard.active != 0 ? framing_.synthesise(body_spectrum_, body_.unit(), noise)
+    heard.active != 0 ? framing_.synthesise(body_spectrum_, share * body_.unit(), noise)
                       : framing_.skip(noise);
     return heard.verdict.voice;
   }
@@ -88,6 +94,7 @@ class Denoiser {
       return std::array{std::log(old.body_over_air(k)), std::log(old.residual_over_air(k))};
     };
     bands_.pool<2>(ratios, {&couplings_->mean, &residue_->mean});
+    restraint_->expect(static_cast<float>(layout_.window * layout_.bins));
     couplings_->filled = residue_->filled.setOnes();
   }
 
@@ -102,7 +109,6 @@ class Denoiser {
   using Row = wearer::Row;
 
   static constexpr Index kSeen = sizeof(wearer::Observation) / sizeof(float);
-  static constexpr float kVerdictSeconds = kVerdictMs / 1000.0F;
   static constexpr float kCouplingSeconds = 1;
   static constexpr float kResidueSeconds = 0.5F;
   static constexpr float kEchoSeconds = 0.02F;
@@ -113,6 +119,8 @@ class Denoiser {
     wearer::Network network;
     wearer::Verdict verdict;
     Suppressor suppressor;
+    LearningWeights weights;
+    Completion completion;
     Row echoing_air;
     float share;  // of the prediction, in the last frame
     std::uint32_t turn;
@@ -221,8 +229,10 @@ class Denoiser {
       bands_.spread(values, work_, layout_.bins);
       for (Index k = 0; k < bins.size(); ++k) bins[k] = work_[k * layout_.coarseness()];
     };
-    const Row weights = learning_weights(verdict.body_share,
-                                         is_voiceless() ? Row::Zero().eval() : verdict.air_share);
+    const Row air_share = is_voiceless() ? Row::Zero().eval() : verdict.air_share;
+    // Playback is there to be learned, however quiet the room is.
+    const Row air_power = playback_bits_ != 0 ? Row::Zero().eval() : levels.air;
+    const Row weights = heard_->weights.next(verdict.body_share, air_share, air_power);
     spread(weights, canceller_.weights());
 
     const Row noise_only = (weights + 0.05F) * (1.05F - verdict.body_share);
@@ -242,18 +252,6 @@ class Denoiser {
     }
   }
 
-  /// A voice in the body channel only blurs the filter. One in both channels pulls it towards
-  /// cancelling that voice, so it counts far more, and in every band.
-  static Row learning_weights(const Row& body_share, const Row& air_share) {
-    const auto odds = [](const auto& share) { return share / (1.001F - share); };
-    const Row both = body_share * air_share;
-    const float overall = wearer::shared_band(both).mean();
-    return 1 / (1 + 0.6F * odds(body_share.min(0.98F)) + 3 * odds(air_share) + 10 * odds(both) +
-                100 * overall * odds(overall));
-  }
-
-  static float verdict_step(float seconds) { return kVerdictSeconds / (kVerdictSeconds + seconds); }
-
   Row power_of(const Channel& channel) {
     framing_.analyse(channel.history(), spare_);
     return power_of(spare_);
@@ -269,12 +267,12 @@ class Denoiser {
     canceller_.adapt(body_.history() - prediction_ - playback_);
   }
 
-  /// Turns `body_spectrum_` into what must be subtracted from the body channel.
-  void keep_only_noise(bool new_verdict) {
+  /// Turns `body_spectrum_` into the noise, and returns the share of it to subtract.
+  float keep_only_noise(bool new_verdict) {
     const wearer::Verdict& verdict = heard_->verdict;
-    const Row power = power_of(other_);
-    if (new_verdict) heard_->suppressor.learn(verdict, power, heard_->echoing_air, kVerdictSeconds);
-    const Row gains = heard_->suppressor.gains(verdict, power);
+    // A voiceless reference cannot tell a murmur from a voice aloud, or from its own echo.
+    const Row gains = is_voiceless() ? verdict.gain : second_opinion(new_verdict);
+    const float whole = body_spectrum_.head(layout_.bins).power().sum();
     Array gain{work_, layout_.bins}, blend{work_ + layout_.bins, layout_.bins};
     bands_.spread(gains, gain.data(), gain.size());
     bands_.spread(verdict.blend, blend.data(), blend.size());
@@ -286,6 +284,15 @@ class Denoiser {
     };
     remove_speech(body_spectrum_.re, other_.re, playback_spectrum_.re);
     remove_speech(body_spectrum_.im, other_.im, playback_spectrum_.im);
+    if (layout_.voiceless != 0) return 1;  // What a loudspeaker plays may be sudden.
+    return restraint_->share(body_spectrum_.head(layout_.bins).power().sum(), whole, layout_);
+  }
+
+  Row second_opinion(bool new_verdict) {
+    Heard& heard = *heard_;
+    const Row power = power_of(other_);
+    if (new_verdict) heard.suppressor.learn(heard.verdict, power, heard.echoing_air);
+    return heard.suppressor.gains(heard.verdict, power);
   }
 
   const Layout& layout_;
@@ -295,6 +302,7 @@ class Denoiser {
   float* work_;            // for the transforms, and for the wearer model between them
   LevelRatio* couplings_;  // the body channel over each reference
   LevelRatio* residue_;    // c over the air channel
+  Restraint* restraint_;
   Heard* heard_;
   Channel body_;
   std::optional<Channel> air_[SOTTOVOCE_MAX_REFERENCES];

@@ -18,21 +18,19 @@ class Suppressor {
   using Row = wearer::Row;
 
  public:
-  /// Takes in a verdict, which comes `seconds` after the last, and the powers that it was given.
-  EIGEN_DONT_INLINE void learn(const wearer::Verdict& verdict, const Row& power, const Row& air,
-                               float seconds) {
-    const auto step = [&](float span) { return seconds / (seconds + span); };
+  /// Takes in a verdict and the powers that it was given.
+  EIGEN_DONT_INLINE void learn(const wearer::Verdict& verdict, const Row& power, const Row& air) {
     const Row speech = verdict.gain * power;
     const Row weight = (modelled() + kLeastModelled * power).inverse();
-    noise_sum_ += step(kNoiseSeconds) * (weight * (power - speech) - noise_sum_);
-    air_sum_ += step(kNoiseSeconds) * (weight * air - air_sum_);
+    noise_sum_ += verdict_step(kNoiseSeconds) * (weight * (power - speech) - noise_sum_);
+    air_sum_ += verdict_step(kNoiseSeconds) * (weight * air - air_sum_);
     noise_ = noise_sum_ * (air / (air_sum_ + kPowerFloor));
-    spectrum_ += step(kSpectrumSeconds) * (spread(speech) - spectrum_);
+    spectrum_ += verdict_step(kSpectrumSeconds) * (spread(speech) - spectrum_);
 
     const auto body = wearer::shared_band(verdict.body_share);
     const auto both = body * wearer::shared_band(verdict.air_share);
-    in_body_ += step(kMannerSeconds) * (body.mean() - in_body_);
-    in_both_ += step(kMannerSeconds) * (both.mean() - in_both_);
+    in_body_ += verdict_step(kMannerSeconds) * (body.mean() - in_body_);
+    in_both_ += verdict_step(kMannerSeconds) * (both.mean() - in_both_);
   }
 
   /// The verdict's gains, brought half-way to this model's in their odds if the wearer murmurs. A
@@ -47,8 +45,7 @@ class Suppressor {
     const Row noise = ((1 - verdict.gain).max(0.0F) * noise_).sqrt();
     const Row joint = (speech + kPowerFloor * verdict.gain) / (speech + noise + kPowerFloor);
     const float aloud = in_both_ / (kMostInAir * in_body_ + kPowerFloor);
-    const float speaking = std::min(verdict.voice / kPossibleVoice, 1.0F);
-    const float murmuring = speaking / (1 + aloud * aloud * aloud * aloud);
+    const float murmuring = 1 / (1 + aloud * aloud * aloud * aloud);
     return verdict.gain + murmuring * (joint - verdict.gain);
   }
 
@@ -59,7 +56,6 @@ class Suppressor {
   static constexpr float kLeastModelled = 0.1F;  // so that one click cannot outweigh the rest
   static constexpr float kOnset = 0.03F;  // A multiplicative step could not rise from nothing.
   static constexpr float kSparsity = 0.75F;
-  static constexpr float kPossibleVoice = 0.1F;
   static constexpr float kMostInAir = 0.25F;  // of a murmur's cells
 
   Row modelled() const { return activations_ * spectrum_ + noise_ + kPowerFloor; }
