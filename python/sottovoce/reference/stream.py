@@ -101,7 +101,6 @@ class Listener:
     def __init__(self, weights: Floats, references: int) -> None:
         self.model, self.echoing_air = WearerModel(weights), np.zeros(BANDS)
         self.coupling, self.residue = LevelRatio((references, BANDS)), LevelRatio((BANDS,))
-        self.in_air = np.zeros(2)  # the voice and the noise
 
     def listen(self, y: Complexes, references: Complexes, c: Complexes, learning: bool) -> None:
         seen = observe(y[None], references[:1], c[None], y[None])[0]
@@ -113,9 +112,7 @@ class Listener:
         body, air = self.verdict[:2]
         overall = np.mean((body * air)[3:48])
         doubts = 0.6 * _odds(np.minimum(body, 0.98)) + 3 * _odds(air) + 10 * _odds(body * air)
-        self.in_air += _step(VERDICT, 1) * (np.array([air, 1 - air]) @ seen[1] - self.in_air)
-        snr = self.in_air[0] / (self.in_air @ [1e-3, 1] + _FLOOR)
-        self.weights = 1 / (1 + doubts + 100 * overall * _odds(overall) + snr**3)
+        self.weights = 1 / (1 + doubts + 100 * overall * _odds(overall))
         if learning:
             noise_only = (self.weights + 0.05) * (1.05 - body)
             ratios = np.log((seen[0] + _FLOOR) / (pool(_power(references), 1) + _FLOOR))

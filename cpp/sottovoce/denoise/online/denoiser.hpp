@@ -119,7 +119,6 @@ class Denoiser {
     wearer::Network network;
     wearer::Verdict verdict;
     Suppressor suppressor;
-    LearningWeights weights;
     Completion completion;
     Row echoing_air;
     float share;  // of the prediction, in the last frame
@@ -230,9 +229,7 @@ class Denoiser {
       for (Index k = 0; k < bins.size(); ++k) bins[k] = work_[k * layout_.coarseness()];
     };
     const Row air_share = is_voiceless() ? Row::Zero().eval() : verdict.air_share;
-    // Playback is there to be learned, however quiet the room is.
-    const Row air_power = playback_bits_ != 0 ? Row::Zero().eval() : levels.air;
-    const Row weights = heard_->weights.next(verdict.body_share, air_share, air_power);
+    const Row weights = learning_weights(verdict.body_share, air_share);
     spread(weights, canceller_.weights());
 
     const Row noise_only = (weights + 0.05F) * (1.05F - verdict.body_share);
