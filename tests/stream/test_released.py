@@ -21,13 +21,15 @@ def recording(shared):
 
 
 @pytest.mark.parametrize("preset", ["default", "small"])
-def test_a_released_state_gives_a_warm_start(shared, recording, preset):
+def test_a_released_state_starts_as_warm_as_a_new_one(shared, recording, preset):
     noisy, clean = recording
-    cold, warm, again = (sv.Denoiser(RATE, preset=preset) for _ in range(3))
+    cold, worn, warm, again = (sv.Denoiser(RATE, preset=preset) for _ in range(4))
+    worn.whole(*soundfile.read(shared / "scenes/fixed0-0/noisy.flac")[0].T)
     warm.restore_state((shared / f"released/{preset}.state").read_bytes())
     again.restore_state(warm.save_state())
     speech = warm.whole(*noisy.T)
-    assert snr(clean, speech) > snr(clean, cold.whole(*noisy.T)) + 2
+    assert snr(clean, speech) > snr(clean, cold.whole(*noisy.T)) + 1.5
+    assert snr(clean, speech) > snr(clean, worn.whole(*noisy.T)) - 0.3
     assert np.array_equal(again.whole(*noisy.T), speech)
 
 

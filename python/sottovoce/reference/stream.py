@@ -125,13 +125,16 @@ class Suppressor:
 
     def __init__(self) -> None:
         self.activations, self.spectrum, self.noise = np.zeros((3, BANDS))
-        self.sums, self.shares = np.zeros((2, BANDS)), np.zeros(2)
+        self.sums, self.shares, self.filled = np.zeros((2, BANDS)), np.zeros(2), 0.0
 
     def learn(self, listener: Listener, power: Floats) -> None:
         (body, air, gain, _), heard = listener.verdict, listener.echoing_air
+        own = self.activations * self.spectrum / self._modelled()
+        gain = gain + 0.4 * self.filled * self._murmuring() * (own - gain)
+        self.filled += _step(VERDICT, 1) * (1 - self.filled)
         terms = np.array([(1 - gain) * power, heard]) / (self._modelled() + 0.1 * power)
         self.sums += _step(VERDICT, 0.5) * (terms - self.sums)
-        self.noise = self.sums[0] / (self.sums[1] + _FLOOR) * heard
+        self.noise = 1.5 * self.sums[0] / (self.sums[1] + _FLOOR) * heard
         self.spectrum += _step(VERDICT, 2) * (_smoothed(gain * power, 4) - self.spectrum)
         self.shares += _step(VERDICT, 1) * (
             np.mean([body[3:48], (body * air)[3:48]], 1) - self.shares
@@ -145,8 +148,10 @@ class Suppressor:
         self.activations = 0.75 * wanted / (_smoothed(share, 4) + _FLOOR)
         speech, noise = np.sqrt([gain * self.activations * self.spectrum, (1 - gain) * self.noise])
         joint = (speech + _FLOOR * gain) / (speech + noise + _FLOOR)
-        aloud = self.shares[1] / (self.shares[0] / 4 + _FLOOR)
-        return np.asarray(gain + (joint - gain) / (1 + aloud**4))
+        return np.asarray(gain + self._murmuring() * (joint - gain))
+
+    def _murmuring(self) -> float:
+        return float(1 / (1 + (self.shares[1] / (self.shares[0] / 4 + _FLOOR)) ** 4))
 
     def _modelled(self) -> Floats:
         return np.asarray(self.activations * self.spectrum + self.noise + _FLOOR)
@@ -171,7 +176,7 @@ class Restraint:
     peak = 0.0
 
     def share(self, noise: float, whole: float, hop: int) -> float:
-        most = 16 * self.peak + 0.002 * whole + _FLOOR
+        most = 16 * self.peak + 0.005 * whole + _FLOOR
         risen = self.peak + _step(hop, 0.3) * (min(noise, most) - self.peak)
         self.peak = max(risen, (1 - _step(hop, 3)) * self.peak)
         return float(np.sqrt(most / max(noise, most)))

@@ -23,7 +23,7 @@ class Restraint {
 
  private:
   static constexpr float kHeadroom = 16;
-  static constexpr float kAlways = 0.002F;
+  static constexpr float kAlways = 0.005F;
   static constexpr float kRiseSeconds = 0.3F;
   static constexpr float kFallSeconds = 3;
 

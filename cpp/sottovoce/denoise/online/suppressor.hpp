@@ -4,8 +4,8 @@
 //
 // R is the air channel's power. The murmur is its long-term spectrum e times activations h, which
 // are smooth across the bands and take one multiplicative step a hop. The wearer model's gains
-// teach both e and a, so in the long run this removes what that model removes. But it follows a
-// murmur's quick rises and falls, which come and go between verdicts.
+// have most say in teaching e and a, so in the long run this removes much the same. But it follows
+// a murmur's quick rises and falls, which come and go between verdicts.
 #pragma once
 
 #include "sottovoce/denoise/online/averages.hpp"
@@ -20,11 +20,14 @@ class Suppressor {
  public:
   /// Takes in a verdict and the powers that it was given.
   EIGEN_DONT_INLINE void learn(const wearer::Verdict& verdict, const Row& power, const Row& air) {
-    const Row speech = verdict.gain * power;
-    const Row weight = (modelled() + kLeastModelled * power).inverse();
+    const Row model = modelled(), weight = (model + kLeastModelled * power).inverse();
+    const Row own = activations_ * spectrum_ / model;
+    const Row speech =
+        power * (verdict.gain + kOwnSay * filled_ * murmuring() * (own - verdict.gain));
+    filled_ += verdict_step(kMannerSeconds) * (1 - filled_);
     noise_sum_ += verdict_step(kNoiseSeconds) * (weight * (power - speech) - noise_sum_);
     air_sum_ += verdict_step(kNoiseSeconds) * (weight * air - air_sum_);
-    noise_ = noise_sum_ * (air / (air_sum_ + kPowerFloor));
+    noise_ = kNoiseWeight * noise_sum_ * (air / (air_sum_ + kPowerFloor));
     spectrum_ += verdict_step(kSpectrumSeconds) * (spread(speech) - spectrum_);
 
     const auto body = wearer::shared_band(verdict.body_share);
@@ -44,9 +47,7 @@ class Suppressor {
     const Row speech = (verdict.gain * activations_ * spectrum_).sqrt();
     const Row noise = ((1 - verdict.gain).max(0.0F) * noise_).sqrt();
     const Row joint = (speech + kPowerFloor * verdict.gain) / (speech + noise + kPowerFloor);
-    const float aloud = in_both_ / (kMostInAir * in_body_ + kPowerFloor);
-    const float murmuring = 1 / (1 + aloud * aloud * aloud * aloud);
-    return verdict.gain + murmuring * (joint - verdict.gain);
+    return verdict.gain + murmuring() * (joint - verdict.gain);
   }
 
  private:
@@ -56,7 +57,15 @@ class Suppressor {
   static constexpr float kLeastModelled = 0.1F;  // so that one click cannot outweigh the rest
   static constexpr float kOnset = 0.03F;  // A multiplicative step could not rise from nothing.
   static constexpr float kSparsity = 0.75F;
-  static constexpr float kMostInAir = 0.25F;  // of a murmur's cells
+  static constexpr float kOwnSay = 0.4F;       // in what it learns
+  static constexpr float kNoiseWeight = 1.5F;  // The verdicts lean towards the voice.
+  static constexpr float kMostInAir = 0.25F;   // of a murmur's cells
+
+  /// From 0 to 1.
+  float murmuring() const {
+    const float aloud = in_both_ / (kMostInAir * in_body_ + kPowerFloor);
+    return 1 / (1 + aloud * aloud * aloud * aloud);
+  }
 
   Row modelled() const { return activations_ * spectrum_ + noise_ + kPowerFloor; }
 
@@ -75,6 +84,7 @@ class Suppressor {
   Row activations_, spectrum_;
   Row noise_, noise_sum_, air_sum_;
   float in_body_, in_both_;  // the shares of the cells that hold the voice
+  float filled_;             // as in `Forgetting`
 };
 
 }  // namespace sottovoce::stream
