@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
+from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from sottovoce._native import native
 from sottovoce.checks import Floats
@@ -24,11 +25,13 @@ FIRST_WORD = 50  #: frames
 PRESET_SHARES = 0.74, 0.1, 0.16
 #: Each round adds takes whose canceller the network has steered, so that it meets its own mistakes.
 ROUNDS, TAKES, STEPS, LEARNING_RATE = 8, 1600, 1300, 6e-3
-REMEMBERED = 3  #: rounds
+REMEMBERED = 3  #: rounds, whose takes are used and whose weights are averaged
+CAUTION = 0.5  #: as in `offline`
 
 
 def train(network: Network, takes: Floats, random: Generator) -> None:
     remixer, recent = Remixer(takes, random), deque[Tensor](maxlen=REMEMBERED)
+    fitted = deque[Tensor](maxlen=REMEMBERED)
 
     def show(weights: Floats) -> Tensor:
         count = fitting.scaled(TAKES)
@@ -40,6 +43,9 @@ def train(network: Network, takes: Floats, random: Generator) -> None:
         odds = np.full(len(shown), 2.0)
         lesson = Lesson(shown, BRISK_HOP / RATE, quality=_cautious_from_the_start, odds=odds)
         fitting.fit(network, [lesson.causal(network, random) for _ in range(2)], STEPS, rate, end)
+        fitted.append(parameters_to_vector(network.parameters()).detach())
+    vector_to_parameters(torch.stack([*fitted]).mean(0), network.parameters())
+    network.output.bias.data[2] += CAUTION
 
 
 def _cautious_from_the_start(output: losses.Output) -> Tensor:

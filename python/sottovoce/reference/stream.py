@@ -53,7 +53,7 @@ class Canceller:
         self.filter, self.trend, self.air = np.zeros((3, partitions, hop, references), complex)
         decay = np.exp(-hop / RATE / 0.022)
         self.identity = np.eye(references)
-        powers = 0.5 * (1 - decay) * decay ** np.arange(partitions)
+        powers = 0.8 * (1 - decay) * decay ** np.arange(partitions)
         self.prior = powers[:, None, None, None] * self.identity
         self.covariance = self.prior + np.zeros((hop, 1, 1), complex)
         self.error_power = np.zeros(hop)
@@ -71,11 +71,11 @@ class Canceller:
 
     def adapt(self, residual: Floats, weights: Floats, coupling: Floats) -> None:
         hop, scale = self.hop, coupling.T
-        drift, recent, quick = (_step(hop, seconds) for seconds in (5, 0.1, 0.014))
+        drift, recent, quick = (_step(hop, seconds) for seconds in (6, 0.1, 0.014))
         error = np.fft.rfft(np.pad(residual, (hop, 0)))[:hop]
         self.error_power += quick * (_smoothed(_power(error)) - self.error_power)
 
-        growth = (drift * _power(self.filter) + 10 * _power(self.trend)) / scale**2
+        growth = (drift * _power(self.filter) + 7 * _power(self.trend)) / scale**2
         room = 20 - np.einsum("lkii->lki", self.covariance - self.prior).real
         p = self.covariance + np.minimum(growth, room)[..., None] * self.identity
         x = self.air * scale

@@ -119,13 +119,13 @@ class Canceller {
   using Vec = Vector<float>;
 
   // The prior on P is a room's decay.
-  static constexpr float kPriorPower = 0.5F;
+  static constexpr float kPriorPower = 0.8F;
   static constexpr float kDecaySeconds = 0.022F;
   // Between measurements P returns to the prior and grows with the filter. It grows quickly where
   // the filter's steps keep to one direction, as they do when the noise's path has changed.
-  static constexpr float kDriftSeconds = 5;
+  static constexpr float kDriftSeconds = 6;
   static constexpr float kTrendSeconds = 0.1F;
-  static constexpr float kTrendWeight = 10;
+  static constexpr float kTrendWeight = 7;
   static constexpr float kErrorSeconds = 0.014F;
   static constexpr float kShrink = 0.45F;  // Overlapping blocks tell less than independent ones.
   static constexpr float kMostPower = 20;  // of a filter, over the coupling
