@@ -43,8 +43,9 @@ def _voice(container: Any, rate: int) -> Any:
 
     codec = CODECS.get(container.format.name, container.default_audio_codec)
     rates = av.Codec(codec, "w").audio_rates or [rate]
-    stream = container.add_stream(codec, rate if rate in rates else 48_000, layout="mono")
-    stream.bit_rate = min(BIT_RATE, 4 * stream.rate)
+    rate = rate if rate in rates else 48_000
+    stream = container.add_stream(codec, rate, layout="mono")
+    stream.codec_context.bit_rate = min(BIT_RATE, 4 * rate)
     return stream
 
 
