@@ -25,7 +25,7 @@ class Enhancer {
         bands_(layout.bins, layout.bin_hz()),
         body_(layout, memory),
         air_(layout, memory),
-        framing_(layout, memory.fixed.take<float>(Fft::work_size(layout.fft)), memory),
+        framing_(layout, layout.hop, memory.fixed.take<float>(Fft::work_size(layout.fft)), memory),
         mixer_(layout.bins, memory.fixed),
         scratch_(memory.fixed.take<enhance::Causal::Scratch>()),
         fallback_(memory.learned.take<enhance::Fallback>()),
@@ -51,8 +51,8 @@ class Enhancer {
     *turn_ = (*turn_ + 1) % static_cast<std::uint32_t>(copies());
     const bool frozen = hop.frozen || body_.has_gap() || air_.has_gap() || air_.has_silence();
     // NOLINTNEXTLINE(bugprone-unchecked-optional-access): every turn has a copy.
-    copies_[*turn_]->step(weights_, bands_, body_spectrum_,
-                                air_spectrum_.head(layout_.bins), frozen, projected_, *scratch_);
+    copies_[*turn_]->step(weights_, bands_, body_spectrum_, air_spectrum_.head(layout_.bins),
+                          frozen, projected_, *scratch_);
 
     const wearer::Verdict& verdict = scratch_->verdict;
     const bool silent = (air_.history() == 0).all();

@@ -103,9 +103,11 @@ def test_output_and_saved_state_match_pythons(built, pcm, target, preset, kind):
 
     cost["instructions"] = round(cost["instructions"] * RATE / len(pcm))
     print(f"\n{kind.__name__}, {target}, {preset}: {agreement:.0f} dB, {cost}, saved {len(state)}")
-    if target in BOARDS and (kind, preset) == (sv.Denoiser, "small"):
+    if (kind, preset) != (sv.Denoiser, "small"):
+        return
+    assert cost["memory"] <= 58_500
+    if target in BOARDS:
         statics = sum(sections(folder / "bare")[1:])
-        assert cost["memory"] <= 58_500
         assert cost["memory"] + cost["stack"] + statics <= 64_000
         assert 1e6 < cost["instructions"] <= 60e6
 

@@ -35,7 +35,8 @@ class Denoiser {
         restraint_(memory.learned.take<Restraint>()),
         heard_(memory.heard.take<Heard>()),
         body_(layout, memory),
-        framing_(layout, work_, memory),
+        // The newest samples of a frame have only part of their prediction.
+        framing_(layout, layout.hop / 2, work_, memory),
         canceller_(layout, Arena(reinterpret_cast<std::byte*>(work_)), memory),
         playback_bits_(layout.is_voiceless(layout.first_air()) ? 0 : layout.voiceless),
         prediction_(memory.heard.array(layout.window)),
@@ -48,8 +49,7 @@ class Denoiser {
   }
 
   void prepare() {
-    // The newest samples of a frame have only part of their prediction.
-    framing_.prepare(layout_.hop / 2);
+    framing_.prepare();
     canceller_.prepare();
   }
 

@@ -9,17 +9,17 @@ namespace sottovoce::stream {
 
 class Framing {
  public:
-  Framing(const Layout& layout, float* work, Memory& memory)
+  /// Frames cross over in `fade` samples, at most a hop. With fewer, the last `hop - fade` samples
+  /// of each frame are left unused.
+  Framing(const Layout& layout, Index fade, float* work, Memory& memory)
       : hop_(layout.hop),
         fft_(layout.fft, work, memory.fixed),
         analysis_(memory.fixed.array(layout.window)),
-        synthesis_(memory.fixed.array(2 * hop_)),
-        overlap_(memory.queued.array(hop_)) {}
+        synthesis_(memory.fixed.array(hop_ + fade)),
+        overlap_(memory.queued.array(fade)) {}
 
-  /// Frames cross over in `fade` samples, by default a hop. With fewer, the last `hop - fade`
-  /// samples of each frame are left unused.
-  void prepare(Index fade = 0) {
-    if (fade == 0) fade = hop_;
+  void prepare() {
+    const Index fade = overlap_.size();
     fft_.prepare();
     const auto rise = [](Index i, Index length, float exponent) {
       const float phase = (static_cast<float>(i) + 0.5F) / static_cast<float>(length);
@@ -31,8 +31,8 @@ class Framing {
     for (Index i = 0; i < fall; ++i) analysis_[length - 1 - i] = rise(i, fall, kFall);
     // The two windows multiply to one whose halves add up to one.
     for (Index i = 0; i < hop_; ++i) synthesis_[i] = i < fade ? rise(i, fade, 2) : 1;
-    synthesis_.tail(hop_) = 1 - synthesis_.head(hop_);
-    synthesis_ /= analysis_.tail(2 * hop_);
+    synthesis_.tail(fade) = 1 - synthesis_.head(fade);
+    synthesis_ /= analysis_.tail(2 * hop_).head(hop_ + fade);
   }
 
   void analyse(const Array& history, const Spectrum& out) const {
@@ -46,14 +46,17 @@ class Framing {
   void synthesise(const Spectrum& frame, float scale, Array& out) {
     fft_.inverse(frame);
     const Array signal = fft_.signal();
-    const auto recent = scale * synthesis_ * signal.segment(analysis_.size() - 2 * hop_, 2 * hop_);
-    out = overlap_ + recent.head(hop_);
-    overlap_ = recent.tail(hop_);
+    const Index first = analysis_.size() - 2 * hop_, fade = overlap_.size();
+    const auto recent = scale * synthesis_ * signal.segment(first, hop_ + fade);
+    out = recent.head(hop_);
+    out.head(fade) += overlap_;
+    overlap_ = recent.tail(fade);
   }
 
   /// As `synthesise`, for a frame of zeros.
   void skip(Array& out) {
-    out = overlap_;
+    out.setZero();
+    out.head(overlap_.size()) = overlap_;
     overlap_.setZero();
   }
 
