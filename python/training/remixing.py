@@ -50,6 +50,8 @@ class Remixer:
     def for_stream(self) -> Floats:
         """A stream decides at each sound's start, so it meets the voices most like noise."""
         random, choice = self.random, self.random.random()
+        if choice < 0.02:
+            return self.on_a_bench()
         if choice < 0.22:
             return _channels(self._any())
         if choice < 0.56:
@@ -69,6 +71,16 @@ class Remixer:
             name = random.choice(["rub", "rub", "rumble", "rumble", "hum", "steps", "chewing"])
             take = take.plus(disturbances.IN_BODY[name](random, LENGTH), random.uniform(-2, 10))
         return _channels(take)
+
+    def on_a_bench(self) -> Floats:
+        """Steady noise that both channels hear alike, as in a test. A wearer may join in later."""
+        random = self.random
+        air = shapes.filtered(random.standard_normal(LENGTH), _tilt(random, -0.3, 0.2))
+        body = shapes.filtered(np.roll(air, random.integers(12)), shapes.ripple(random, 1))
+        own = log_uniform(random, 0.003, 0.1) * random.standard_normal(LENGTH)
+        late = np.arange(LENGTH) > random.uniform(1.5, 8) * RATE
+        voice = unit(self._worn().voice) * late[:, None] * log_uniform(random, 0.5, 4) * [1, 0.3]
+        return _channels(Take(voice + stereo([unit(body) + own, unit(air)]), voice))
 
     def with_echo(self) -> Floats:
         """The reference is a loudspeaker's signal, whose echo may be long, distorted and adrift."""
