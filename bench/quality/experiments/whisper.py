@@ -1,11 +1,10 @@
 """Intelligibility as a machine hears it: Whisper's word error rate through a body channel."""
 
 import json
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 
-import sottovoce as sv
 from bench.quality import contest, material, pages
 from bench.quality.contest import PEERS, UNPROCESSED
 from bench.quality.material import RATE, TALKERS
@@ -17,11 +16,7 @@ from sottovoce.evaluation.workspace import Workspace
 MODEL = "openai/whisper-base"
 # Whisper hears 30 s at a time, and takes as long over a shorter clip.
 PASSAGE_SECONDS = 29
-METHODS = {
-    "denoise": "auto",
-    "Denoiser": "stream",
-    "Denoiser, max_attenuation=14": partial(sv.denoise, method="stream", max_attenuation=14),
-} | {name: PEERS[name] for name in ("SpeexDSP", "RNNoise")}
+METHODS = {"denoise": "auto", "Denoiser": "stream"} | {n: PEERS[n] for n in ("SpeexDSP", "RNNoise")}
 
 
 def passage(talker):
