@@ -10,12 +10,10 @@ import click
 import numpy as np
 import torch
 
-from sottovoce.checks import Floats
-from training import base, enhancer, fitting, offline, online, takes
+from training import stages, takes
 from training.network import Network
 
 WEIGHTS = Path(__file__).parents[2] / "cpp/sottovoce/wearer/weights.bin"
-STAGES = {"base": base, "offline": offline, "online": online, "enhancer": enhancer}
 SETS = "offline", "online", "enhancer"  #: in the file's order
 
 
@@ -34,7 +32,7 @@ def main(data: Path, output: Path, only: tuple[str, ...], seed: int, scale: floa
         ProcessPoolExecutor(2, get_context("spawn"), torch.set_num_threads, (1,)) as pool,
     ):
         store = takes.Store(Path(folder) / "takes.npy", round(takes.COUNT * scale))
-        stage = partial(pool.submit, _stage, store=store, seed=seed, scale=scale)
+        stage = partial(pool.submit, stages.run, store=store, seed=seed, scale=scale)
         store.fill(pool, data, seed, hard=False)
         torch.manual_seed(seed)
         start = stage("base", Network().weights()).result() if "offline" in wanted else None
@@ -44,13 +42,6 @@ def main(data: Path, output: Path, only: tuple[str, ...], seed: int, scale: floa
         later = {name: stage(name, sets["offline"]) for name in SETS[1:] if name in wanted}
         sets |= {name: future.result() for name, future in later.items()}
     np.concatenate(list(sets.values())).astype("<f4").tofile(output)
-
-
-def _stage(name: str, start: Floats, store: takes.Store, seed: int, scale: float) -> Floats:
-    fitting.SCALE = scale
-    network = Network.of(start)
-    STAGES[name].train(network, store.opened(), np.random.default_rng(seed))
-    return network.weights()
 
 
 if __name__ == "__main__":

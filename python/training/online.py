@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
-from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from sottovoce._native import native
 from sottovoce.checks import Floats
@@ -31,7 +30,7 @@ CAUTION = 0.5  #: as in `offline`
 
 def train(network: Network, takes: Floats, random: Generator) -> None:
     remixer, recent = Remixer(takes, random), deque[Tensor](maxlen=REMEMBERED)
-    fitted = deque[Tensor](maxlen=REMEMBERED)
+    fitted = deque[Floats](maxlen=REMEMBERED)
 
     def show(weights: Floats) -> Tensor:
         count = fitting.scaled(TAKES)
@@ -43,8 +42,8 @@ def train(network: Network, takes: Floats, random: Generator) -> None:
         odds = np.full(len(shown), 2.0)
         lesson = Lesson(shown, BRISK_HOP / RATE, quality=_cautious_from_the_start, odds=odds)
         fitting.fit(network, [lesson.causal(network, random) for _ in range(2)], STEPS, rate, end)
-        fitted.append(parameters_to_vector(network.parameters()).detach())
-    vector_to_parameters(torch.stack([*fitted]).mean(0), network.parameters())
+        fitted.append(network.weights())
+    network.load_state_dict(Network.of(np.mean(fitted, axis=0)).state_dict())
     network.output.bias.data[2] += CAUTION
 
 
